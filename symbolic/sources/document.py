@@ -1,4 +1,4 @@
-"""What a reader finds in a file: formulas, comments addressed to the tool, and headings."""
+"""What a reader finds in a file: formulas, comments addressed to the tool, headings and prose."""
 
 from __future__ import annotations
 
@@ -65,9 +65,17 @@ class Directive:
 @dataclass(frozen=True)
 class Heading:
     title: str
+    level: int  # only the order matters: a heading holds the deeper ones that follow it
 
 
-Item = Formula | Directive | Heading
+@dataclass(frozen=True)
+class Prose:
+    """Rendered text between formulas, which may say what they are about."""
+
+    text: str
+
+
+Item = Formula | Directive | Heading | Prose
 
 
 def directive(source: Source, start: int, comment: str) -> Iterator[Directive]:

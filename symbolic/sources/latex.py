@@ -6,13 +6,24 @@ import re
 from collections.abc import Callable, Iterator
 
 from .delimiters import OPENER, Delimiters, group_end
-from .document import Directive, Formula, Heading, Item, Source, blanked, directive, tex_comments
+from .document import (
+    Directive,
+    Formula,
+    Heading,
+    Item,
+    Prose,
+    Source,
+    blanked,
+    directive,
+    tex_comments,
+)
 
 Include = Callable[[str, str], Iterator[Item]]  # from a name and its usual extension
 
+_RANKS = ("title", "part", "chapter", "section", "subsection", "subsubsection")
 _VERBATIM = re.compile(r"\\begin\{(verbatim\*?|Verbatim|lstlisting|minted|comment|alltt)\}")
 _STRUCTURE = (
-    r"\\(?:part|chapter|(?:sub)*section)\*?(?:\[[^\]\n]*\])?\s*(?P<title>\{[^\n]{0,200})"
+    r"\\(?P<rank>title|part|chapter|(?:sub){0,2}section)\*?(?:\[[^\]\n]*\])?\s*(?P<title>\{[^\n]{0,200})"
     r"|\\(?:input|include|subfile)\b\s*(?:\{(?P<input>[^{}\n]*)\}|(?P<bare>[\w./-]+))"
     r"|\\usepackage(?:\[[^\]\n]*\])?\{(?P<packages>[^{}]*)\}"
     r"|(?P<chunk>\n<<[^\n]{0,500}>>=)|\\verb\*?(?P<quote>[^A-Za-z\s])|(?P<off>\\iffalse\b)|(?P<finish>\\end\{document\})"
@@ -39,6 +50,7 @@ def read_latex(source: Source, include: Include, shorthands: dict[str, str]) -> 
     reader = Delimiters(source, text + source.text[done:])
 
     while (match := _TOKEN.search(reader.text, reader.position)) and not match["finish"]:
+        yield Prose(reader.text[reader.position : match.start()])
         while directives and directives[-1].start < match.start():
             yield directives.pop()
         reader.position = match.end()
@@ -52,7 +64,7 @@ def read_latex(source: Source, include: Include, shorthands: dict[str, str]) -> 
             reader.position = reader.find("\\fi", match.end())
         elif match["title"]:
             reader.position = match.start("title")
-            yield Heading(match["title"][1:].partition("}")[0])
+            yield Heading(match["title"][1:].partition("}")[0], _RANKS.index(match["rank"]))
         elif name := match["input"] or match["bare"]:
             try:
                 yield from include(name.strip(), ".tex")
@@ -75,4 +87,5 @@ def read_latex(source: Source, include: Include, shorthands: dict[str, str]) -> 
                 opens = short[3].startswith(("\\begin", "\\["))
                 shorthands[short[1]] = "wrap" if short[2] else "open" if opens else "close"
             yield from reader.read(match)
+    yield Prose(reader.text[reader.position : match.start() if match else None])
     yield from reversed(directives)

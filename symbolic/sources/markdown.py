@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from .bare import BareLines
 from .delimiters import OPENER, Delimiters, unquoted
-from .document import Formula, Heading, Item, Source, directive, formula
+from .document import Formula, Heading, Item, Prose, Source, directive, formula
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -36,7 +36,7 @@ class _Block:
     start: int
     stop: int
     math: tuple[int, int] | None = None
-    heading: str | None = None
+    heading: Heading | None = None
     indented: bool = False
 
 
@@ -57,7 +57,8 @@ def _blocks(text: str, offset: int = 0, depth: int = 0) -> Iterator[_Block]:
         first, last = token.map
         start, stop = starts[first], starts[last]
         if token.type == "heading_open":
-            yield _Block(start, start, heading=tokens[number + 1].content)
+            heading = Heading(tokens[number + 1].content, int(token.tag[1]))
+            yield _Block(start, start, heading=heading)
         elif token.type == "code_block" and not _NOT_CODE.match(before):
             yield _Block(start, stop, indented=True)
         elif token.type == "fence":
@@ -100,14 +101,16 @@ def _scan(source: Source, blocks: list[_Block], bare: BareLines | None = None) -
             if bare and (found := bare.read(reader)):
                 yield from found
             elif match := _INLINE.search(text, reader.position, stop):
+                yield Prose(text[reader.position : match.start()])
                 yield from _inline(reader, match)
             else:
+                yield Prose(text[reader.position : stop])
                 reader.position = stop
         if reader.position > block.start:
             continue  # it stood inside a formula or a comment
         reader.position = block.stop
         if block.heading is not None:
-            yield Heading(block.heading)
+            yield block.heading
         if block.math:
             body = _OPTION.sub(lambda option: " " * len(option[0]), text[slice(*block.math)])
             yield from formula(source, block.math[0], unquoted("\n" + body)[1:].replace("$$", "  "))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .document import Heading, Item, Source, directive, formula
+from .document import Heading, Item, Prose, Source, directive, formula
 
 _TOKEN = re.compile(
     r"^(?P<indent>[ \t]*)(?:\.\. +(?:(?P<name>[\w:-]+?)::|(?P<comment>(?![\[_|])))"
@@ -21,12 +21,14 @@ _PARAGRAPH = re.compile(r"(?:[ \t]*\S.*\n?)+")
 
 def read_rst(source: Source) -> Iterator[Item]:
     text, position, literal = source.text, 0, (-1, -1)
+    rules: dict[str, int] = {}  # a heading's level is the order in which its rule first appears
     while match := _TOKEN.search(text, position):
+        yield Prose(text[position : match.start()])
         position = max(match.end(), match.start() + 1)
         if literal[0] <= match.start() < literal[1]:
             position = literal[1]
         elif match["title"]:
-            yield Heading(match["title"])
+            yield Heading(match["title"], rules.setdefault(match["rule"], len(rules) + 1))
         elif role := "role" * bool(match["role"]) or "suffixed" * bool(match["suffixed"]):
             yield from formula(source, match.start(role), match[role], standalone=False)
         elif match["indent"] is not None:
@@ -47,3 +49,4 @@ def read_rst(source: Source) -> Iterator[Item]:
                 position = max(position, match.start() + 1)
             elif _CODE.match(match["name"]):
                 position = block.end()
+    yield Prose(text[position:])
