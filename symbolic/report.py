@@ -137,6 +137,8 @@ class Step:
     expected: str | None = None  # the author's reason, where the step is marked to fail
     continues: bool = False  # its left side is the right side of the step before
     bug: bool = False  # the engines disagreed
+    code: str | None = None  # why it is unchecked; docs/checking.md lists the codes
+    condition: str | None = None  # the range that the author states with it, as LaTeX
 
     @property
     def failed(self) -> bool:

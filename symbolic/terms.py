@@ -1,39 +1,23 @@
 """Typed terms: what a formula says, free of LaTeX and of the author's letters.
 
-Observations are made at times 1..T. States and symbols count from 0. A term is read against one
-hidden path and one observed sequence, which are as free as any other variable unless a `Path`
-binds a stretch of them.
+Times run from 1 to T, and values count from 0. A term is read against one value of each of the
+model's variables, which is as free as any other unless a `Path` binds it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from enum import Enum, StrEnum
+from enum import Enum
 from fractions import Fraction
 from typing import Any, TypeVar
 
+from .limits import TooLarge
+from .model import Factor, Model
+
 LENGTH = "#"  # the time variable that stands for T
-
-
-class Sort(StrEnum):
-    STATE = "state"
-    SYMBOL = "symbol"
-    TIME = "time"
-
-
-@dataclass(frozen=True)
-class Variant:
-    """Which kind of HMM a claim is about. All engines read this."""
-
-    silent_start: bool = False  # a state at time 0 that emits nothing
-    ending: bool = False  # each state may stop; the end state emits nothing and is never left
-    varying: bool = False  # a transition matrix for each time
-
-    @property
-    def first(self) -> int:
-        """The time of the first hidden state."""
-        return 0 if self.silent_start else 1
+Sort = str  # what an index runs over: the values of the variable with this name, or TIME
+TIME: Sort = "(time)"
 
 
 @dataclass(frozen=True, order=True)
@@ -42,12 +26,15 @@ class Time:
 
     var: str
     offset: int = 0
+    lag: str = ""  # a second variable, as in t+h
+    sign: int = 1  # of the lag
 
     def __add__(self, steps: int) -> Time:
-        return Time(self.var, self.offset + steps)
+        return Time(self.var, self.offset + steps, self.lag, self.sign)
 
 
 FIRST, LAST = Time("", 1), Time(LENGTH)
+ALWAYS = Time("", 0)  # where a variable stands that has no time
 
 
 @dataclass(frozen=True)
@@ -58,7 +45,7 @@ class Var:
 
 @dataclass(frozen=True)
 class Lit:
-    """A particular state or symbol; -1 is the last."""
+    """A particular value; -1 is the last."""
 
     sort: Sort
     number: int
@@ -66,7 +53,7 @@ class Lit:
 
 @dataclass(frozen=True)
 class At:
-    """What the hidden path or the observed sequence holds at a time."""
+    """What a variable holds at a time."""
 
     sort: Sort
     time: Time
@@ -74,15 +61,17 @@ class At:
 
 @dataclass(frozen=True)
 class End:
-    sort: Sort = Sort.STATE
+    """The value that a chain takes when it stops."""
+
+    sort: Sort
 
 
 @dataclass(frozen=True)
 class Chosen:
-    """The state that an argmax picks."""
+    """The value that an argmax picks."""
 
     term: Term
-    sort: Sort = Sort.STATE
+    sort: Sort
 
 
 Index = Var | Lit | At | End | Chosen
@@ -90,7 +79,7 @@ Index = Var | Lit | At | End | Chosen
 
 @dataclass(frozen=True)
 class Path:
-    """The states or symbols at times start..stop; empty when stop is start - 1."""
+    """A variable at times start..stop; empty when stop is start - 1."""
 
     sort: Sort
     start: Time
@@ -99,7 +88,7 @@ class Path:
 
 @dataclass(frozen=True)
 class Is:
-    """The event that the state or symbol at a time has a value."""
+    """The event that a variable at a time has a value."""
 
     time: Time
     value: Index
@@ -125,7 +114,7 @@ class Const:
 
 @dataclass(frozen=True)
 class Size:
-    """The number of states or of symbols."""
+    """The number of a variable's values."""
 
     sort: Sort
 
@@ -141,27 +130,30 @@ class Count:
 class Prob:
     events: tuple[Event, ...]
     given: tuple[Event, ...] = ()
-    model: int = 0  # which parameter set, where a step has several
-
-
-class Table(StrEnum):
-    INITIAL = "initial"
-    TRANSITION = "transition"
-    EMISSION = "emission"
-    END = "end"
+    version: int = 0  # which parameter set, where a step has several
 
 
 @dataclass(frozen=True)
-class Param:
-    table: Table
+class Entry:
+    """Of one of the model's tables. The indices are the parents', and then the child's."""
+
+    factor: Factor
     indices: tuple[Index, ...]
-    time: Time | None = None  # of the state left, where transitions vary
-    model: int = 0
+    time: Time | None = None  # the child's, where the table varies
+    version: int = 0
 
 
 @dataclass(frozen=True)
 class Same:
     """1 where two indices are equal, else 0."""
+
+    left: Index
+    right: Index
+
+
+@dataclass(frozen=True)
+class NotAbove:
+    """1 where the first index is at most the second, else 0."""
 
     left: Index
     right: Index
@@ -225,7 +217,7 @@ class Derivative:
     """With respect to one entry of a table, the others held fixed."""
 
     body: Term
-    entry: Param
+    entry: Entry
 
 
 @dataclass(frozen=True)
@@ -240,7 +232,7 @@ class When:
 
 @dataclass(frozen=True)
 class With:
-    """The body, read with the state or symbol at one time set to a value."""
+    """The body, read with a variable at one time set to a value."""
 
     time: Time
     value: Index
@@ -248,10 +240,29 @@ class With:
 
 
 @dataclass(frozen=True)
-class Unknown:
-    """The body of a name whose meaning could not be read. No engine ever sees it."""
+class Opaque:
+    """An arbitrary function of its arguments."""
 
-    reason: str
+    name: str
+    arguments: tuple[Time | Index | Path, ...] = ()
+    positive: bool = False
+
+
+@dataclass(frozen=True)
+class Name:
+    """A symbol of the author's, with the sorts of its arguments. Times come first."""
+
+    key: str
+    sorts: tuple[Sort, ...] = ()
+
+
+@dataclass(frozen=True)
+class Use:
+    """A name that has not yet been given its meaning. No engine ever sees one."""
+
+    name: Name
+    arguments: tuple[Time | Index | Path, ...] = ()
+    date: Time | None = None  # the time that its arguments bring along, as z_n does in α(z_n)
 
 
 @dataclass(eq=False)
@@ -274,8 +285,8 @@ class Apply:
 
 
 Term = (
-    Const | Size | Count | Prob | Param | Same | Add | Mul | Pow | Log | Exp | Fold | Derivative
-) | (Largest | When | With | Apply | Unknown)
+    Const | Size | Count | Prob | Entry | Same | Add | Mul | Pow | Log | Exp | Fold | Derivative
+) | (NotAbove | Largest | When | With | Apply | Opaque | Use)
 
 ZERO, ONE, MINUS_ONE = (Const(Fraction(n)) for n in (0, 1, -1))
 
@@ -286,13 +297,14 @@ class Claim:
 
     left: Term
     right: Term
-    variant: Variant = Variant()
+    model: Model
     ordered: tuple[tuple[Time, Time], ...] = ()
+    at_least: bool = False  # it says only that left ≥ right
 
     def earliest(self, name: str) -> int:
         """A free time runs from here to T. Only a stated range starts it before the sequence."""
         stated = (a.offset for a, b in self.ordered if not a.var and b == Time(name))
-        return max(0, min([self.variant.first, *stated]))
+        return max(0, min([self.model.first, *stated]))
 
 
 def times(*factors: Term) -> Term:
@@ -322,7 +334,7 @@ def holds_value(time: Time, value: Index) -> Event:
 
 
 Node = TypeVar("Node")
-_LEAVES = (Time, Var, str, int, Definition, Const, Lit, Variant)
+_LEAVES = (Time, Var, str, int, Definition, Const, Lit, Factor, Model, Name)
 
 
 def children(node: Any) -> tuple[Any, ...]:
@@ -394,7 +406,7 @@ def is_numeric(term: Term) -> bool:
 
 def bound_by(domain: Domain) -> Var | None:
     if isinstance(domain, Times):
-        return Var(Sort.TIME, domain.name)
+        return Var(TIME, domain.name)
     return domain if isinstance(domain, Var) else None
 
 
@@ -402,8 +414,8 @@ def free_variables(node: Any) -> frozenset[Var]:
     match node:
         case Var():
             return frozenset([node])
-        case Time(var):
-            return frozenset([Var(Sort.TIME, var)] if var not in ("", LENGTH) else [])
+        case Time(var, _, lag):
+            return frozenset(Var(TIME, name) for name in (var, lag) if name not in ("", LENGTH))
         case Fold(_, domain, body):
             limits = frozenset() if isinstance(domain, Var) else free_variables(domain)
             return limits | (free_variables(body) - {bound_by(domain)})
@@ -411,7 +423,7 @@ def free_variables(node: Any) -> frozenset[Var]:
 
 
 def free_times(node: Any) -> list[str]:
-    return sorted(v.name for v in free_variables(node) if v.sort is Sort.TIME)
+    return sorted(v.name for v in free_variables(node) if v.sort == TIME)
 
 
 def overshoot(node: Any) -> int:
@@ -429,8 +441,8 @@ def substitute(node: Node, values: dict[Var, Time | Index]) -> Node:
         match part:
             case Var():
                 return values.get(part, part)
-            case Time(var, offset) if isinstance(new := values.get(Var(Sort.TIME, var)), Time):
-                return new + offset
+            case Time():
+                return _moved(part, values)
             case Fold(op, domain, body) if old := bound_by(domain):
                 inner = {var: value for var, value in values.items() if var != old}
                 name = old.name
@@ -445,6 +457,19 @@ def substitute(node: Node, values: dict[Var, Time | Index]) -> Node:
     return result
 
 
+def _moved(time: Time, values: dict[Var, Time | Index]) -> Time:
+    base, lag = (values.get(Var(TIME, name), Time(name)) for name in (time.var, time.lag))
+    assert isinstance(base, Time) and isinstance(lag, Time)
+    offset = time.offset + time.sign * lag.offset
+    if not lag.var:
+        return base + offset
+    if base.lag or lag.lag:
+        raise TooLarge("a time adds up more than two letters")
+    if not base.var and time.sign > 0:
+        return Time(lag.var, base.offset + offset)
+    return Time(base.var, base.offset + offset, lag.var, time.sign)
+
+
 def fresh(var: Var, taken: frozenset[Var]) -> Var:
     while var in taken:
         var = Var(var.sort, var.name + "'")
@@ -452,12 +477,12 @@ def fresh(var: Var, taken: frozenset[Var]) -> Var:
 
 
 def as_argument(var: Var) -> Time | Var:
-    return Time(var.name) if var.sort is Sort.TIME else var
+    return Time(var.name) if var.sort == TIME else var
 
 
 def unfolded(term: Term) -> Term:
     """The meaning of a name that stands for a probability or an entry; any other term as it is."""
-    if isinstance(term, Apply) and isinstance(term.definition.body, Prob | Param):
+    if isinstance(term, Apply) and isinstance(term.definition.body, Prob | Entry):
         values = dict(zip(term.definition.parameters, term.arguments, strict=True))
         return substitute(term.definition.body, values)
     return term
@@ -482,4 +507,4 @@ def with_values_put_in(node: Node) -> Node:
 
 
 def at_time(node: Node, name: str, time: Time) -> Node:
-    return substitute(node, {Var(Sort.TIME, name): time})
+    return substitute(node, {Var(TIME, name): time})

@@ -5,27 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
+from math import prod
 
 from flint import arb, fmpq
 
 from .. import terms as tm
-from ..limits import Budget, TooLarge
-from ..terms import LENGTH, Op, Sort, Table
+from ..limits import OPEN_OUTCOMES, Budget, TooLarge
+from ..terms import LENGTH, TIME, Op, Sort
 from . import numbers
-from .model import END, Distribution, Outcome, lift
+from .distribution import END, Distribution, Outcome, lift
 from .numbers import Dual, Inexact, Number, Undefined
 
 Key = tuple[Sort, str | int]  # a variable by its name, or a place in a sequence by its time
 Scope = dict[Key, int]
 LARGEST_POWER = 200
-_SEQUENCE: Key = (Sort.TIME, 0)  # which of several sequences is being read
+_SEQUENCE: Key = (TIME, 0)  # which of several sequences is being read
 
 
 @dataclass
 class Evaluator:
     """Evaluates terms at one point. `choose` gives each free value on first use."""
 
-    models: Sequence[Distribution]
+    versions: Sequence[Distribution]  # one for each parameter set
     choose: Callable[[Key], int]
     budget: Budget
     rounded: Callable[[tm.Const], bool] | None = None  # which decimals stand for an interval
@@ -34,8 +35,8 @@ class Evaluator:
     filled: dict[int, bool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.shape = self.models[0].parameters.shape
-        self.variant = self.models[0].parameters.variant
+        self.shape = self.versions[0].parameters.shape
+        self.model = self.versions[0].parameters.model
 
     def value(self, term: tm.Term, scope: Scope) -> Number:
         self.budget.spend()
@@ -49,8 +50,10 @@ class Evaluator:
                 return result
             case tm.Apply():
                 return self.apply(term, scope)
-            case tm.Param(table, _, _, model):
-                return lift(self.models[model].parameters.entry(table, *self.place(term, scope)))
+            case tm.Entry(factor, _, _, version):
+                return lift(
+                    self.versions[version].parameters.entry(factor, *self.cell(term, scope))
+                )
             case tm.Fold():
                 return self.fold(term, scope)
             case tm.Pow(base, exponent):
@@ -66,6 +69,8 @@ class Evaluator:
                 return largest([self.number(part, scope) for part in terms])
             case tm.Same(left, right):
                 return fmpq(int(self.index(left, scope) == self.index(right, scope)))
+            case tm.NotAbove(left, right):
+                return fmpq(int(self.index(left, scope) <= self.index(right, scope)))
             case tm.Size(sort):
                 return fmpq(self.shape.size(sort))
             case tm.Count(time):
@@ -83,7 +88,10 @@ class Evaluator:
                 return self.value(body, scope | {(held.sort, now): self.index(held, scope)})
             case tm.Derivative():
                 return self.derivative(term, scope)
-            case tm.Unknown():
+            case tm.Opaque(name, arguments):
+                values = tuple(self.argument(argument, scope) for argument in arguments)
+                return self.versions[0].parameters.arbitrary(name, values)
+            case tm.Use():
                 raise Inexact
 
     def number(self, term: tm.Term, scope: Scope) -> Number:
@@ -98,13 +106,20 @@ class Evaluator:
             raise Undefined
 
     def time(self, time: tm.Time, scope: Scope) -> int:
-        if time.var == LENGTH:
-            return self.shape.length + time.offset
-        return (scope[Sort.TIME, time.var] if time.var else 0) + time.offset
+        base = self.shape.length if time.var == LENGTH else time.var and scope[TIME, time.var]
+        lag = self.time(tm.Time(time.lag), scope) if time.lag else 0
+        return int(base or 0) + time.offset + time.sign * lag
 
     def exists(self, sort: Sort, time: int) -> None:
-        first = self.variant.first if sort is Sort.STATE else 1
-        self.require(first <= time <= self.shape.length)
+        self.require(time in self.model.times(sort, self.shape.length))
+
+    def argument(self, argument: tm.Time | tm.Index | tm.Path, scope: Scope) -> tuple[int, ...]:
+        if isinstance(argument, tm.Time):
+            return (self.time(argument, scope),)
+        if isinstance(argument, tm.Path):
+            times = self.span(argument, scope)
+            return tuple(self.look_up((argument.sort, time), scope) for time in times)
+        return (self.index(argument, scope),)
 
     def look_up(self, key: Key, scope: Scope) -> int:
         if key in scope:
@@ -136,8 +151,8 @@ class Evaluator:
         start, stop = self.time(stretch.start, scope), self.time(stretch.stop, scope)
         self.require(start <= stop + 1)
         if isinstance(stretch, tm.Path):
-            first = self.variant.first if stretch.sort is Sort.STATE else 1
-            self.require(first <= start and stop <= self.shape.length)
+            times = self.model.times(stretch.sort, self.shape.length)
+            self.require(times.start <= start and stop < times.stop)
         self.budget.spend((stop - start + 1) // 4)
         return range(start, stop + 1)
 
@@ -156,40 +171,59 @@ class Evaluator:
                 possible &= outcome.setdefault(place, value) == value
         return possible
 
-    def weigh(self, outcome: Outcome, model: int) -> Number:
-        for (_, time), value in outcome.items() if self.variant.ending else ():
+    def weigh(self, outcome: Outcome, version: int) -> Number:
+        for (_, time), value in outcome.items() if END in outcome.values() else ():
             # Only the move into the end state has a meaning here, so it must be the last event.
             later = any(t >= time and v != END for (_, t), v in outcome.items())
             if value == END and (later or all(t != time - 1 for _, t in outcome)):
                 raise Inexact
-        return self.models[model].probability(outcome)
+        if self.model.weight:
+            return self.weight(outcome) * numbers.reciprocal(self.weight({}))
+        return self.versions[version].probability(outcome, self.budget)
+
+    def weight(self, outcome: Outcome) -> Number:
+        """An undirected model's product of potentials, summed over what is left open."""
+        assert self.model.weight
+        known, key = self.versions[0].known, frozenset(outcome.items())
+        if key not in known:
+            places = self.model.places(self.shape.length)
+            options = [
+                [outcome[place]] if place in outcome else range(self.shape.size(place[0]))
+                for place in places
+            ]
+            if len(outcome) == len(places):
+                known[key] = self.number(self.model.weight, dict(outcome.items()))
+            elif prod(map(len, options)) > OPEN_OUTCOMES:
+                raise TooLarge("the joint has too many outcomes to sum")
+            else:
+                rows = (dict(zip(places, row, strict=True)) for row in product(*options))
+                known[key] = sum(map(self.weight, rows), fmpq(0))
+        return known[key]
 
     def probability(self, term: tm.Prob, scope: Scope) -> Number:
         outcome: Outcome = {}
         self.require(self.record(term.given, scope, outcome))
-        scale = numbers.reciprocal(self.weigh(outcome, term.model)) if outcome else fmpq(1)
+        scale = numbers.reciprocal(self.weigh(outcome, term.version)) if outcome else fmpq(1)
         if not self.record(term.events, scope, outcome):
             return fmpq(0)
-        return self.weigh(outcome, term.model) * scale
+        return self.weigh(outcome, term.version) * scale
 
-    def place(self, entry: tm.Param, scope: Scope) -> tuple[list[int], int | None]:
-        time = None if entry.time is None else self.time(entry.time, scope)
-        if time is not None:
-            self.exists(Sort.STATE, time)
-            self.exists(Sort.STATE, time + (entry.table is Table.TRANSITION))
-        match entry.indices:
-            case (_, tm.At(Sort.SYMBOL, emitted)):
-                time = self.time(emitted, scope)
-        return [self.index(index, scope) for index in entry.indices], time
+    def cell(self, entry: tm.Entry, scope: Scope) -> tuple[list[int], int | None]:
+        """An entry's indices, and its time if it has one or its child's index brings one."""
+        indices = [self.index(index, scope) for index in entry.indices]
+        child = entry.indices[-1]
+        if entry.time is None:
+            dated = isinstance(child, tm.At) and self.model.is_shared(entry.factor)
+            return indices, self.time(child.time, scope) if dated else None  # type: ignore[union-attr]
+        time = self.time(entry.time, scope)
+        self.exists(entry.factor.child, time - (indices[-1] == END))
+        self.require(all(self.model.sources(parent, time) for parent in entry.factor.parents))
+        return indices, time
 
     def apply(self, term: tm.Apply, scope: Scope) -> Number:
         inner = {key: value for key, value in scope.items() if isinstance(key[1], int)}
         for parameter, argument in zip(term.definition.parameters, term.arguments, strict=True):
-            inner[parameter.sort, parameter.name] = (
-                self.time(argument, scope)
-                if isinstance(argument, tm.Time)
-                else self.index(argument, scope)
-            )
+            (inner[parameter.sort, parameter.name],) = self.argument(argument, scope)
         key = (term.definition, *inner.items())
         if key not in self.applied:
             self.applied[key] = None
@@ -204,9 +238,9 @@ class Evaluator:
     def bindings(self, domain: tm.Domain, scope: Scope) -> Iterator[Scope]:
         keys: list[Key]
         if isinstance(domain, tm.Times):
-            keys, values = [(Sort.TIME, domain.name)], self.span(domain, scope)
+            keys, values = [(TIME, domain.name)], self.span(domain, scope)
         elif isinstance(domain, tm.Sequences):
-            keys, values = [_SEQUENCE], range(self.shape.symbols)  # so their number varies too
+            keys, values = [_SEQUENCE], range(self.shape.sizes[-1][1])  # so their number varies too
         elif isinstance(domain, tm.Var):
             keys, values = [(domain.sort, domain.name)], range(self.shape.size(domain.sort))
         else:
@@ -236,14 +270,14 @@ class Evaluator:
         return frozenset(tuple(b.values()) for b, value in pairs if numbers.equal(value, result))
 
     def derivative(self, term: tm.Derivative, scope: Scope) -> Number:
-        models, entry = list(self.models), term.entry
-        old = models[entry.model]
-        if not old.parameters.normalised:
+        versions, entry = list(self.versions), term.entry
+        old = versions[entry.version]
+        if old.parameters.nudge:
             raise Inexact  # one slope cannot carry a second derivative
-        parameters = old.parameters.perturbed(entry.table, *self.place(entry, scope))
-        models[entry.model] = Distribution(parameters, old.method)
+        parameters = old.parameters.nudged(entry.factor, *self.cell(entry, scope))
+        versions[entry.version] = Distribution(parameters, old.method)
         self.budget.spend(20 * self.shape.length)
-        value = replace(self, models=models, applied={}).number(term.body, scope)
+        value = replace(self, versions=versions, applied={}).number(term.body, scope)
         return value.slope if isinstance(value, Dual) else fmpq(0)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import count, product
+from itertools import count, cycle, product
 from random import Random
 from zlib import crc32
 
@@ -13,21 +13,24 @@ from flint import ctx
 
 from .. import terms as tm
 from ..limits import EVALUATION_STEPS, TIME_SPAN, Budget, TooLarge
-from ..terms import LENGTH, Claim, Sort
+from ..model import Model
+from ..terms import LENGTH, TIME, Claim
+from .assumptions import conforming
+from .distribution import Distribution, eliminated
 from .evaluate import Evaluator, Key, Scope
-from .model import Distribution, Parameters, Shape, forward_pass, random_parameters
-from .numbers import BALL_BITS, Inexact, Number, Undefined, equal
+from .numbers import BALL_BITS, Inexact, Number, Undefined, equal, sign
+from .parameters import Parameters, Shape, random_parameters
 
 FINE = 10_007  # a denominator at which a false identity is very unlikely to hold by chance
 SAMPLED_TIMES = 16
-Sizes = tuple[int | None, int | None]  # the numbers of states and symbols, where they are fixed
+Sizes = tuple[tuple[str, int], ...]
 
 
 @dataclass(frozen=True)
 class Point:
     """Everything that the value of a term depends on, with the values of the two sides there."""
 
-    models: tuple[Parameters, ...]
+    versions: tuple[Parameters, ...]
     values: Scope
     left: Number
     right: Number
@@ -45,7 +48,7 @@ class Search:
 
 def parameter_sets(claim: Claim) -> int:
     parts = tm.walk(claim, unfold=True)
-    return 1 + max((p.model for p in parts if isinstance(p, tm.Prob | tm.Param)), default=0)
+    return 1 + max((p.version for p in parts if isinstance(p, tm.Prob | tm.Entry)), default=0)
 
 
 def mentioned_times(node: object, known: dict[tm.Definition, set[tm.Time]]) -> set[tm.Time]:
@@ -73,8 +76,11 @@ def longest_length(claim: Claim) -> int:
     """Long enough to part all the times that a claim mentions, with one gap longer than 1."""
     offsets: dict[str, list[int]] = {"": [1], LENGTH: [0]}
     for time in mentioned_times(claim, {}):
-        offsets.setdefault(time.var, [0]).append(time.offset)
-    needed = sum(max(each) - min(each) + 2 for each in offsets.values())
+        offsets.setdefault(time.var + time.lag, [0]).append(time.offset)
+    if not claim.model.timed and len(offsets) == 2 and not tm.uses(claim, tm.Times, tm.Count):
+        return 1
+    gap = claim.model.longest_lag
+    needed = sum(max(each) - min(each) + 1 + gap for each in offsets.values())
     if needed > TIME_SPAN:
         raise TooLarge(f"its times need a sequence longer than the limit of {TIME_SPAN}")
     return max(needed, 6)
@@ -92,8 +98,9 @@ def placings(claim: Claim, names: list[str], length: int) -> list[Scope]:
     scopes = []
     for row in rows:
         at = {"": 0, LENGTH: length} | dict(zip(names, row, strict=True))
-        if all(at[a.var] + a.offset <= at[b.var] + b.offset for a, b in claim.ordered):
-            scopes.append(dict(zip(((Sort.TIME, name) for name in names), row, strict=True)))
+        ends = [[at[t.var] + t.offset + t.sign * at[t.lag] for t in pair] for pair in claim.ordered]
+        if all(early <= late for early, late in ends):
+            scopes.append(dict(zip(((TIME, name) for name in names), row, strict=True)))
     if len(names) > 1 and len(scopes) > 4 * SAMPLED_TIMES:
         scopes = random.sample(scopes, 4 * SAMPLED_TIMES)
     return scopes  # type: ignore[return-value]
@@ -101,7 +108,7 @@ def placings(claim: Claim, names: list[str], length: int) -> list[Scope]:
 
 def compare(
     claim: Claim,
-    models: Sequence[Distribution],
+    versions: Sequence[Distribution],
     times: Scope,
     pick: Callable[[Key], int],
     budget: Budget,
@@ -115,17 +122,19 @@ def compare(
             values[key] = pick(key)
         return values[key]
 
-    evaluator = Evaluator(models, choose, budget, filled={} if filled is None else filled)
+    evaluator = Evaluator(versions, choose, budget, filled={} if filled is None else filled)
     try:
         left, right = evaluator.value(claim.left, times), evaluator.value(claim.right, times)
     except Undefined:
         return None
-    return Point(tuple(model.parameters for model in models), values, left, right)
+    return Point(tuple(each.parameters for each in versions), values, left, right)
 
 
-@lru_cache(maxsize=512)
-def _random_model(shape: Shape, variant: tm.Variant, seed: str, denominator: int) -> Distribution:
-    return Distribution(random_parameters(shape, variant, seed, denominator), forward_pass)
+@lru_cache(maxsize=1024)
+def drawn(model: Model, shape: Shape, trial: int, seed: str, denominator: int) -> Distribution:
+    """Seeded tables that obey the model's assumptions."""
+    parameters = random_parameters(model, shape, seed, denominator)
+    return Distribution(conforming(parameters, trial), eliminated)
 
 
 class Sampler:
@@ -138,73 +147,83 @@ class Sampler:
     def points(
         self, shape: Shape, trial: int, budget: Budget, denominator: int = FINE
     ) -> Iterator[Point]:
-        variant = self.claim.variant
-        models = [
-            _random_model(shape, variant, f"{trial} {n}", denominator) for n in range(self.sets)
+        model = self.claim.model
+        versions = [
+            drawn(model, shape, trial, f"{trial} {n}", denominator) for n in range(self.sets)
         ]
         for number, times in enumerate(placings(self.claim, self.names, shape.length)):
             turns = count()
 
             def pick(key: Key, number: int = number, turns: Iterator[int] = turns) -> int:
-                if trial == 1 and isinstance(key[1], str) and key[0] is Sort.STATE:
-                    return next(turns) % shape.states  # chance seldom makes four states all differ
+                if trial == 1 and isinstance(key[1], str) and not shape.position(key[0]):
+                    return next(turns) % shape.size(key[0])  # chance seldom makes four all differ
                 # The sequences stay the same across times and steps, which reuses probabilities.
                 salt = (shape.length, trial, number if isinstance(key[1], str) else 0)
-                mixed = crc32(repr((key[0].value, key[1], salt)).encode()) * 2654435761 >> 20
+                mixed = (
+                    crc32(repr((shape.position(key[0]), key[1], salt)).encode()) * 2654435761 >> 20
+                )
                 return mixed % shape.size(key[0])
 
-            if point := compare(self.claim, models, times, pick, budget, self.filled):
+            if point := compare(self.claim, versions, times, pick, budget, self.filled):
                 yield point
 
 
-def differs(point: Point) -> bool:
+def differs(point: Point, claim: Claim) -> bool:
+    if claim.at_least:
+        return sign(point.left + point.right * -1) < 0
     return not equal(point.left, point.right)
 
 
-def least_sizes(claim: Claim, fixed: Sizes) -> tuple[int, int]:
-    """Two states and two symbols, or enough of each for every one that is named."""
-    least = {Sort.STATE: 2, Sort.SYMBOL: 2}
-    for part in tm.walk(claim, unfold=True):
-        if isinstance(part, tm.Lit):
-            least[part.sort] = max(least[part.sort], part.number + 1)
-    states, symbols = least[Sort.STATE], least[Sort.SYMBOL]
-    if max(states, symbols) > TIME_SPAN:
+def least_sizes(claim: Claim) -> Sizes:
+    """Two values for each variable, or enough for every one that is named."""
+    least = dict.fromkeys(claim.model.named, 2)
+    for part in tm.walk((claim, claim.model.assumptions), unfold=True):
+        if isinstance(part, tm.Lit | tm.Var) and part.sort != TIME:
+            named = part.number + 1 if isinstance(part, tm.Lit) else 0
+            least[part.sort] = max(least.get(part.sort, 2), named)
+    if max(least.values(), default=0) > TIME_SPAN:
         raise TooLarge(f"it names a state or symbol past the limit of {TIME_SPAN}")
-    return fixed[0] or states, fixed[1] or symbols
+    return _grown(claim.model, tuple(least.items()), (0,))
 
 
-def sizes_to_try(claim: Claim, fixed: Sizes) -> list[tuple[int, int]]:
-    """More symbols than states, and the reverse."""
-    states, symbols = least_sizes(claim, fixed)
-    pairs = [(states, symbols + 1), (states + 1, symbols), (states + 2, symbols + 1)]
-    return list(dict.fromkeys((fixed[0] or n, fixed[1] or m) for n, m in pairs))
+def _grown(model: Model, sizes: Sizes, extra: tuple[int, ...]) -> Sizes:
+    fixed = {variable.name: variable.size for variable in model.variables}
+    pairs = zip(sizes, cycle(extra))
+    return tuple((name, fixed.get(name) or size + more) for (name, size), more in pairs)
 
 
-def search(claim: Claim, fixed: Sizes = (None, None), *, thorough: bool = True) -> Search:
+def sizes_to_try(claim: Claim) -> list[Sizes]:
+    """Neighbouring variables get different sizes, and each is the larger one once."""
+    least = least_sizes(claim)
+    return list(dict.fromkeys(_grown(claim.model, least, e) for e in ((0, 1), (1, 0), (2, 1, 0))))
+
+
+def search(claim: Claim, *, thorough: bool = True) -> Search:
     """Raises `Inexact` if nothing refutes the claim but some comparison stayed open.
 
     A thorough search is the main evidence for a step; the other only runs beside a proof.
     """
     sampler, result, open_comparison = Sampler(claim), Search(), False
-    longest, sizes = longest_length(claim), sizes_to_try(claim, fixed)
+    longest, sizes = longest_length(claim), sizes_to_try(claim)
     # A maximum or an indicator is a different polynomial in each region of the space.
     piecewise = any(
-        isinstance(part, tm.Same | tm.Lit) or getattr(part, "op", None) in (tm.Op.MAX, tm.Op.ARGMAX)
+        isinstance(part, tm.Same | tm.NotAbove | tm.Lit)
+        or getattr(part, "op", None) in (tm.Op.MAX, tm.Op.ARGMAX)
         for part in tm.walk(claim, unfold=True)
     )
-    trials = (8 if piecewise else 2) if thorough else 1
+    trials = (8 if piecewise or claim.at_least or claim.model.assumptions else 2) if thorough else 1
     with ctx.workprec(BALL_BITS):
-        for number, (states, symbols) in enumerate(sizes if thorough else sizes[:2]):
+        for number, size in enumerate(sizes if thorough else sizes[:2]):
             budget = Budget(EVALUATION_STEPS // (8 if thorough else 100) * (1 if number else 2))
             reached, defined = None, []
             try:
-                for length in range(1, (longest if number < 2 else 4) + 1):
-                    shape, here = Shape(states, symbols, length), []
+                for length in range(1, (longest if number < 2 else min(longest, 4)) + 1):
+                    shape, here = Shape(size, length), []
                     for trial in range(trials if length < 5 else 1 + trials // 4):
                         for point in sampler.points(shape, trial, budget):
                             here.append(point.values)
                             try:
-                                if differs(point):
+                                if differs(point, claim):
                                     return Search(witness=point)
                             except Inexact:
                                 open_comparison = True
@@ -222,14 +241,15 @@ def search(claim: Claim, fixed: Sizes = (None, None), *, thorough: bool = True) 
     return result
 
 
-def plausible(claim: Claim, at: Point | None = None) -> bool:
+def plausible(claim: Claim) -> bool:
     """A cheap filter: whether a claim exists and holds at a few points. Never a verdict."""
     try:
         with ctx.workprec(BALL_BITS):
             sampler, budget, found = Sampler(claim), Budget(EVALUATION_STEPS // 20), False
-            for shape in Shape(2, 3, at.models[0].shape.length if at else 3), Shape(3, 2, 4):
-                for point in sampler.points(shape, 0, budget):
-                    if differs(point):
+            start = 2 + claim.model.longest_lag if claim.model.timed else 1
+            for length, sizes in enumerate(sizes_to_try(claim)[:2], start):
+                for point in sampler.points(Shape(sizes, length), 0, budget):
+                    if differs(point, claim):
                         return False
                     found = True
     except Inexact:
@@ -244,24 +264,24 @@ def _tied(point: Point) -> bool:
     return isinstance(point.left, frozenset) and not point.left.isdisjoint(point.right)
 
 
-def shrink(claim: Claim, witness: Point, fixed: Sizes = (None, None)) -> Point:
+def shrink(claim: Claim, witness: Point) -> Point:
     """The simplest counterexample found: fewest states, then shortest, then smallest fractions."""
-    sampler, known = Sampler(claim), witness.models[0].shape
-    states, symbols = least_sizes(claim, fixed)
-    counts = range(symbols, (fixed[1] or max(symbols + 1, known.symbols)) + 1)
-    shapes = [
-        Shape(n, m, length)
-        for n in range(states, known.states + 1)
-        for length in range(1, known.length + 1 + (n < known.states))
-        for m in counts
-    ]
+    sampler, known, least = Sampler(claim), witness.versions[0].shape, least_sizes(claim)
+    most = known.sizes[0][1] - least[0][1] if least else 0
+    candidates = (
+        Shape(_grown(claim.model, least, (states, *[others] * len(least))), length)
+        for states in range(most + 1)
+        for length in range(1, known.length + 1 + (states < most))
+        for others in (0, 1)
+    )
+    shapes = list(dict.fromkeys(candidates))
     budget = Budget(EVALUATION_STEPS)
 
     def failing(shape: Shape, denominator: int, trials: int) -> Point | None:
         for trial in range(trials):
             for point in sampler.points(shape, trial, budget, denominator):
                 try:
-                    if differs(point) and not _tied(point):
+                    if differs(point, claim) and not _tied(point):
                         return point
                 except Inexact:
                     continue
@@ -273,7 +293,7 @@ def shrink(claim: Claim, witness: Point, fixed: Sizes = (None, None)) -> Point:
                 if found := failing(shape, FINE, 8):
                     witness = found
                     break
-            shape = witness.models[0].shape
+            shape = witness.versions[0].shape
             for denominator in 2, 3, 4, 5, 6, 8, 10, 20, 100:
                 if found := failing(shape, denominator, 1 if denominator == 2 else 16):
                     return found

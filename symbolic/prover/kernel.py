@@ -10,18 +10,20 @@ from itertools import combinations
 from .. import terms as tm
 from ..engines.numbers import Undefined
 from ..limits import PROOF_STEPS, Budget, TooLarge
+from ..model import Model
+from .lags import without_lags
 from .network import Algebra, Index, Poly, Undecided, Unsupported, add
-from .rewrite import opened, quotient, summands
+from .rewrite import never_negative, opened, quotient, summands
 from .timeline import Timeline, Unplanned, initial_spans, timelines, widened
 from .translate import Translator
 
 # Candidates for a potential of a product's body. Nothing that they say is trusted.
-Hints = Callable[[str, tm.Term, tm.Variant], Iterable[tm.Term]]
+Hints = Callable[[str, tm.Term, Model], Iterable[tm.Term]]
 
 
 @dataclass(frozen=True)
 class Proof:
-    """The two sides are equal wherever both exist, for every size and every length."""
+    """The claim holds wherever both sides exist, for every size and every length."""
 
     cases: int
 
@@ -29,12 +31,14 @@ class Proof:
 def prove(claim: tm.Claim, hints: Hints) -> Proof | None:
     if tm.uses(claim, tm.When):
         return None  # a recursion is never assumed
-    for rule in _by_normal_form, _term_by_term, _part_by_part:
-        try:
-            if cases := rule(claim, hints):
-                return Proof(cases)
-        except (Unsupported, TooLarge):
-            continue
+    rules = [_dropping_terms] if claim.at_least else [_by_normal_form, _term_by_term, _part_by_part]
+    for lagless in without_lags(claim):
+        for rule in rules:
+            try:
+                if cases := rule(lagless, hints):
+                    return Proof(cases)
+            except (Unsupported, TooLarge):
+                continue
     return None
 
 
@@ -64,12 +68,12 @@ class _Comparison:
     def __init__(self, claim: tm.Claim, hints: Hints, total: bool) -> None:
         self.claim, self.hints, self.total = claim, hints, total
         self.algebra = Algebra(Budget(PROOF_STEPS))
-        self.chains: dict[object, Poly] = {}
+        self.networks: dict[object, Poly] = {}
         self.numbers: dict[object, int] = {}
         self.merged: dict[Index, Index] = {}
         parts = tm.walk(claim, unfold=True)
         named = dict.fromkeys(p for p in parts if isinstance(p, tm.Lit) and p.number >= 0)
-        indices = [self.free(lit, lit.sort is tm.Sort.SYMBOL) for lit in named]
+        indices = [self.free(lit, self.algebra.kind((lit.sort, 0))) for lit in named]
         self.different = frozenset(map(frozenset, combinations(indices, 2)))
 
     def free(self, key: object, kind: int) -> Index:
@@ -77,7 +81,7 @@ class _Comparison:
         return self.merged.get(index, index)
 
     def potential(self, name: str, body: tm.Term) -> tm.Term:
-        if found := _potential(name, body, self.claim.variant, self.hints):
+        if found := _potential(name, body, self.claim.model, self.hints):
             return found
         raise Unsupported
 
@@ -85,7 +89,7 @@ class _Comparison:
         """Whether the sides agree, for each pattern of equal free indices in which they exist."""
         claim, algebra = self.claim, self.algebra
         value = Translator(
-            algebra, claim.variant, timeline, self.free, self.potential, self.chains
+            algebra, claim.model, timeline, self.free, self.potential, self.networks
         ).value
         pending: list[tuple[dict[Index, Index], frozenset[frozenset[Index]]]]
         pending = [({}, self.different)]
@@ -107,17 +111,27 @@ class _Comparison:
 
 
 @lru_cache(maxsize=1024)
-def _potential(name: str, body: tm.Term, variant: tm.Variant, hints: Hints) -> tm.Term | None:
+def _potential(name: str, body: tm.Term, model: Model, hints: Hints) -> tm.Term | None:
     """G such that, wherever body(u) exists, G(u) / G(u-1) exists and equals it."""
-    for candidate in hints(name, body, variant):
+    for candidate in hints(name, body, model):
         before = tm.at_time(candidate, name, tm.Time(name, -1))
-        ratio = tm.Claim(body, tm.times(candidate, tm.inverse(before)), variant)
+        ratio = tm.Claim(body, tm.times(candidate, tm.inverse(before)), model)
         # A bare probability, or its reciprocal, exists and is positive at each time in between.
         bare = candidate.base if isinstance(candidate, tm.Pow) else candidate
-        plain = isinstance(bare, tm.Prob) and not tm.uses(bare, tm.Is)
+        plain = isinstance(bare, tm.Prob) and _is_possible(bare, model)
         if plain and tm.free_times(bare) == [name] and _by_normal_form(ratio, hints, total=True):
             return candidate
     return None
+
+
+def _is_possible(probability: tm.Prob, model: Model) -> bool:
+    """Whether no two of its events can contradict each other."""
+    events = probability.events + probability.given
+    sorts = [tm.extent(event).sort for event in events]
+    return all(
+        isinstance(event, tm.Path) or (not model.named[sort].timed and sorts.count(sort) == 1)
+        for event, sort in zip(events, sorts, strict=True)
+    )
 
 
 def _term_by_term(claim: tm.Claim, hints: Hints) -> int:
@@ -134,7 +148,7 @@ def _term_by_term(claim: tm.Claim, hints: Hints) -> int:
         # A free time starts at 0 only where a stated range says so.
         since = [start, tm.Time("")] if start.var else [start]
         ordered = (*claim.ordered, *((s, tm.Time(name)) for s in since), (tm.Time(name), stop))
-        terms = tm.Claim(tm.Add(tuple(left)), tm.Add(tuple(right)), claim.variant, ordered)
+        terms = tm.Claim(tm.Add(tuple(left)), tm.Add(tuple(right)), claim.model, ordered)
         cases.append(_by_normal_form(terms, hints))
     return sum(cases) if all(cases) else 0
 
@@ -144,7 +158,7 @@ def _part_by_part(claim: tm.Claim, hints: Hints) -> int:
     pairs: list[tuple[tm.Term, tm.Term]]
     match opened(claim.left), opened(claim.right):
         case tm.Fold(tm.Op.ARGMAX, tm.Var() as i, f), tm.Fold(tm.Op.ARGMAX, tm.Var() as j, g):
-            if i.sort is not j.sort:
+            if i.sort != j.sort:
                 return 0
             shared = tm.Var(i.sort, "index of the argmax")
             pairs = [(tm.substitute(f, {i: shared}), tm.substitute(g, {j: shared}))]
@@ -157,3 +171,25 @@ def _part_by_part(claim: tm.Claim, hints: Hints) -> int:
         part = replace(claim, left=left, right=right)
         cases.append(_term_by_term(part, hints) or _by_normal_form(part, hints))
     return sum(cases) if all(cases) else 0
+
+
+def _dropping_terms(claim: tm.Claim, hints: Hints) -> int:
+    """A sum of terms that are not negative is at least any one of them, and so is a maximum."""
+    equation, term, domains = replace(claim, at_least=False), opened(claim.right), []
+    if term == tm.ZERO and never_negative(claim.left):
+        return 1
+    if cases := _by_normal_form(equation, hints):
+        return cases
+    while isinstance(term, tm.Fold) and term.op is tm.Op.MAX:
+        term, domains = term.body, [term.domain, *domains]
+    free = sorted((v for v in tm.free_variables(claim.right) if v.sort != tm.TIME), key=repr)
+    paths = dict.fromkeys(part for part in tm.walk(claim.right) if isinstance(part, tm.Path))
+    spare: list[list[tm.Domain]] = [[], *([domain] for domain in (*free, *paths))]
+    for op in [tm.Op.SUM] * never_negative(term) + [tm.Op.MAX]:
+        for more in spare:
+            whole = term
+            for domain in (*domains, *more):
+                whole = tm.Fold(op, domain, whole)
+            if cases := _by_normal_form(replace(equation, right=whole), hints, total=True):
+                return cases
+    return 0

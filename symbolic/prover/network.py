@@ -92,6 +92,11 @@ class Algebra:
         self._names: list[Hashable] = ["delta"]
         self._stochastic: set[int] = set()
         self._fresh = count(1_000_000)
+        self._kinds: dict[Hashable, int] = {}
+
+    def kind(self, name: Hashable) -> int:
+        """A number for a set that indices run over."""
+        return self._kinds.setdefault(name, len(self._kinds))
 
     def bound_index(self, kind: int) -> Index:
         return (kind, next(self._fresh))

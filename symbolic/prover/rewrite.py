@@ -15,8 +15,10 @@ def never_negative(term: tm.Term) -> bool:
     match term:
         case tm.Const(value):
             return value >= 0
-        case tm.Prob() | tm.Param() | tm.Same() | tm.Size():
+        case tm.Prob() | tm.Entry() | tm.Same() | tm.Size():
             return True
+        case tm.Opaque(positive=positive):
+            return positive
         case tm.Add(parts) | tm.Mul(parts):
             return all(map(never_negative, parts))
         case tm.Pow(body) | tm.Fold(body=body) | tm.With(body=body):
@@ -61,6 +63,8 @@ def summands(term: tm.Term, name: str) -> list[tuple[tm.Time, tm.Time, tm.Term]]
     once = [(tm.FIRST, tm.FIRST, term)]
     match term:
         case tm.Fold(Op.SUM, tm.Times(old, start, stop), body):
+            if start.lag or stop.lag:
+                raise Unsupported
             if start.offset >= 0 and stop.var and stop.offset <= 0:  # so within 0..T
                 return [(start, stop, tm.at_time(body, old, tm.Time(name)))]
         case tm.Fold(Op.SUM, domain, body):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import groupby, product
 
 from ..limits import ARRANGEMENTS, TIME_SPAN, Budget, TooLarge
 from ..terms import LENGTH, Claim, Time
+from .network import Unsupported
 
 Spans = dict[str, range]  # for each time variable, the offsets from it that a step may mention
 
@@ -21,17 +22,25 @@ class Unplanned(Exception):
 
 @dataclass(frozen=True)
 class Timeline:
-    """Times 1..length. Each of `gaps` stands for a run of one or more unmentioned times."""
+    """Times 1..length. A gap stands for a run of unmentioned times that no lag reaches across.
+
+    It takes up as many times as the model's longest lag. `gaps` maps each of them to the first.
+    """
 
     spans: Spans
     values: dict[str, int]
-    gaps: frozenset[int]
+    gaps: dict[int, int]
 
     @property
     def length(self) -> int:
         return self.values[LENGTH]
 
+    def cell(self, time: int) -> int:
+        return self.gaps.get(time, time)
+
     def place(self, time: Time) -> int:
+        if time.lag:
+            raise Unsupported
         if time.offset not in self.spans[time.var]:
             raise Unplanned(time)
         return self.values[time.var] + time.offset
@@ -47,13 +56,14 @@ def widened(spans: Spans, time: Time) -> Spans:
 
 
 def timelines(claim: Claim, spans: Spans) -> Iterator[Timeline]:
-    """Every placing of the times in which no two unmentioned times are neighbours.
+    """Every placing of the times in which no run of unmentioned times is longer than a gap.
 
-    Any other placing becomes one of these when each run of unmentioned times shrinks to one.
-    That changes neither the order of two mentioned times nor whether they are neighbours.
+    Any other placing becomes one of these when each longer run shrinks to a gap. That changes
+    neither the order of two mentioned times nor whether a lag leads from one to the other.
     """
     names = [name for name in spans if name not in ("", LENGTH)]
-    longest = sum(len(span) + 1 for span in spans.values()) - 1
+    reach = claim.model.longest_lag
+    longest = sum(len(span) + reach for span in spans.values()) - reach
     if longest > TIME_SPAN or longest ** len(names) > 20 * ARRANGEMENTS:
         raise TooLarge("the step mentions too many times")
     budget = Budget(ARRANGEMENTS)
@@ -61,9 +71,11 @@ def timelines(claim: Claim, spans: Spans) -> Iterator[Timeline]:
         for chosen in product(*(range(claim.earliest(name), length + 1) for name in names)):
             values = {"": 0, LENGTH: length} | dict(zip(names, chosen, strict=True))
             mentioned = {values[name] + offset for name, span in spans.items() for offset in span}
-            gaps = frozenset(range(1, length + 1)) - mentioned
+            stretches = groupby(range(1, length + 1), mentioned.__contains__)
+            runs = [list(run) for is_mentioned, run in stretches if not is_mentioned]
+            gaps = {time: run[0] for run in runs if len(run) == reach for time in run}
             timeline = Timeline(spans, values, gaps)
-            if not any(gap + 1 in gaps for gap in gaps) and all(
+            if all(len(run) <= reach for run in runs) and all(
                 timeline.place(early) <= timeline.place(late) for early, late in claim.ordered
             ):
                 budget.spend()

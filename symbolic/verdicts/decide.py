@@ -8,13 +8,13 @@ from functools import lru_cache
 from flint import arb
 
 from ..engines.joint import JointCheck, check_on_joint, recompute, witness_on_joint
-from ..engines.model import Shape
+from ..engines.parameters import Shape
 from ..engines.numbers import Inexact, Number, ball, equal
-from ..engines.refuter import Point, Search, Sizes, least_sizes, search, shrink
+from ..engines.refuter import Point, Search, least_sizes, search, shrink
 from ..limits import TooLarge
 from ..prover.hints import potentials
 from ..prover.kernel import Proof, prove
-from ..terms import Claim
+from ..terms import Claim, Opaque, walk
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,10 @@ class Open:
 Decision = Holds | Fails | Nowhere | Open
 
 
-@lru_cache(maxsize=256)
-def decide(claim: Claim, fixed: Sizes = (None, None)) -> Decision:
+@lru_cache(maxsize=2048)
+def decide(claim: Claim) -> Decision:
     try:
-        return _decide(claim, fixed)
+        return _decide(claim)
     except TooLarge as error:
         return Open(str(error))
     except Inexact:
@@ -55,19 +55,21 @@ def decide(claim: Claim, fixed: Sizes = (None, None)) -> Decision:
         return Open("its definitions nest too deeply")
 
 
-def _decide(claim: Claim, fixed: Sizes) -> Decision:
+def _decide(claim: Claim) -> Decision:
     proof = prove(claim, potentials)
-    found = search(claim, fixed, thorough=proof is None)
+    if proof and claim.model.assumptions:  # the prover uses none, so it holds without them too
+        claim = replace(claim, model=replace(claim.model, assumptions=()))
+    found = search(claim, thorough=proof is None)
     if proof and not found.witness and (found.overshoots or not found.shapes):
-        found = search(claim, fixed)
+        found = search(claim)
     if found.witness:
-        return (
-            _bug("is both proved and refuted") if proof else _refuted(claim, found.witness, fixed)
-        )
+        return _bug("is both proved and refuted") if proof else _refuted(claim, found.witness)
     if not found.shapes:
         if not found.finished:
             return Open("it needs more work than the limit allows")
         return Open("its sides have no value at the sizes tried") if proof else Nowhere()
+    if not proof and (claim.at_least or any(map(_has_any_sign, walk(claim, unfold=True)))):
+        return Open("no rule proves it, and trying numbers cannot show that it holds")
     # A short search is weak evidence: without a proof, ask for two lengths past the least.
     if not proof and not found.finished and found.shapes[0].length < found.shortest + 2:
         return Open("it needs more work than the limit allows")
@@ -79,7 +81,7 @@ def _decide(claim: Claim, fixed: Sizes) -> Decision:
         )
 
     first = found.shapes[0]
-    small = Shape(*least_sizes(claim, fixed), min(max(3, found.shortest), first.length))
+    small = Shape(least_sizes(claim), min(max(_short(claim), found.shortest), first.length))
     if not (joint := check_on_joint(claim, small) or check_on_joint(claim, first)):
         return Open("its sides have no value at the sizes that the joint can sum")
     if joint.agrees:
@@ -88,12 +90,22 @@ def _decide(claim: Claim, fixed: Sizes) -> Decision:
         return _bug("is proved, but false on the joint")
     # The joint tries every pattern of indices, so it can see what sampling missed.
     if witness := witness_on_joint(claim, joint.shape):
-        return _refuted(claim, witness, fixed)
+        return _refuted(claim, witness)
     return _bug("is false on the symbolic joint, but true at random parameters")
 
 
-def _refuted(claim: Claim, found: Point, fixed: Sizes) -> Decision:
-    witness = shrink(claim, found, fixed)
+def _short(claim: Claim) -> int:
+    """The length at which the joint is summed. Its cost grows fast with the variables."""
+    return 3 if len(claim.model.variables) < 4 else 2
+
+
+def _has_any_sign(part: object) -> bool:
+    """The refuter gives an unknown function only positive values."""
+    return isinstance(part, Opaque) and not part.positive
+
+
+def _refuted(claim: Claim, found: Point) -> Decision:
+    witness = shrink(claim, found)
     again = recompute(claim, witness)
     if _same(again.left, witness.left) and _same(again.right, witness.right):
         return Fails(replace(witness, left=again.left, right=again.right))

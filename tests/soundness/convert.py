@@ -1,25 +1,26 @@
 """The oracle's steps as the product's terms, to reach the engines without the reader."""
 
 from hmmproof.symbolic import terms as tm
+from hmmproof.symbolic.model import Factor, Parent, hmm
 
 from .latex import TIME_LETTERS, chain_of
 
-SORTS = {"z": tm.Sort.STATE, "x": tm.Sort.SYMBOL}
-TABLES = {"pi": tm.Table.INITIAL, "a": tm.Table.TRANSITION, "b": tm.Table.EMISSION}
+SORTS = {"z": "z", "x": "x"}
+TABLES = {"pi": Factor("z"), "a": Factor("z", (Parent("z", 1),)), "b": Factor("x", (Parent("z"),))}
 
 
 def claim_of(step):
     notation, definitions = step.notation, {}
-    variant = tm.Variant(notation.silent_start, notation.ending, notation.varying)
+    variant = hmm(
+        silent_start=notation.silent_start, ending=notation.ending, varying=notation.varying
+    )
     return tm.Claim(
         *convert((step.left, step.right), definitions), variant, convert(step.ordered, definitions)
     )
 
 
 def variable(letter):
-    return tm.Var(
-        tm.Sort.TIME if letter in TIME_LETTERS else SORTS[chain_of(("var", letter))], letter
-    )
+    return tm.Var(tm.TIME if letter in TIME_LETTERS else SORTS[chain_of(("var", letter))], letter)
 
 
 def convert(tree, definitions):
@@ -36,7 +37,7 @@ def convert(tree, definitions):
         case ("lit", chain, number):
             return tm.Lit(SORTS[chain], number)
         case ("end",):
-            return tm.End()
+            return tm.End("z")
         case ("run", chain, start, stop):
             return tm.Path(SORTS[chain], inner(start), inner(stop))
         case ("times", letter, start, stop):
@@ -48,7 +49,8 @@ def convert(tree, definitions):
         case ("prob", events, given, model):
             return tm.Prob(inner(events), inner(given), model)
         case ("table", name, indices, time):
-            return tm.Param(TABLES.get(name, tm.Table.END), inner(indices), inner(time))
+            at = inner(indices) if name in TABLES else (*inner(indices), tm.End("z"))
+            return tm.Entry(TABLES.get(name, TABLES["a"]), at, time and inner(time) + 1)
         case ("mul", factors):
             return tm.times(*inner(factors))
         case ("fold", op, domain, body):

@@ -1,0 +1,163 @@
+"""The tables of one small model of one length."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
+from random import Random
+
+from flint import fmpq
+
+from ..limits import TooLarge
+from ..model import Factor, Model
+from .factored import generators
+from .numbers import Dual, Inexact, Number
+
+MOST_SYMBOLS = 150
+Row = tuple[Number, ...]
+# A table; the child's time, or None if all times share it; and the values of the parents.
+RowKey = tuple[Factor, int | None, tuple[int, ...]]
+Arguments = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Shape:
+    sizes: tuple[tuple[str, int], ...]  # the number of values of each sort
+    length: int
+
+    @cached_property
+    def _sizes(self) -> dict[str, int]:
+        return dict(self.sizes)
+
+    def size(self, sort: str) -> int:
+        return self._sizes[sort]
+
+    def position(self, sort: str) -> int:
+        """Random choices go by this, so that they do not depend on the author's letters."""
+        return list(self._sizes).index(sort)
+
+
+@dataclass(frozen=True)
+class _Nudge:
+    factor: Factor
+    indices: tuple[int, ...]
+    time: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """A row is made when it is first needed, since a table over the whole past is huge.
+
+    Where a variable may stop, each of its moves has one more entry, which comes last.
+    """
+
+    model: Model
+    shape: Shape
+    source: Callable[[RowKey], Row]
+    seed: str | None = None  # of the values of arbitrary functions, where the tables are random
+    denominator: int = 1
+    nudge: _Nudge | None = None
+    rows: dict[RowKey, Row] = field(default_factory=dict)
+    functions: dict[tuple[str, Arguments], Number] = field(default_factory=dict)
+
+    def row(self, factor: Factor, values: tuple[int, ...], time: int | None) -> Row:
+        key = (factor, None if self.model.is_shared(factor) else time, values)
+        if (row := self.rows.get(key)) is None:
+            row = self.rows[key] = self.source(key)
+        nudge = self.nudge
+        if nudge and (nudge.factor, nudge.indices[:-1]) == (factor, values):
+            column = nudge.indices[-1] % len(row) if nudge.time in (None, time) else None
+            return tuple(Dual(x, 1) if n == column else x for n, x in enumerate(row))
+        return row
+
+    def entry(self, factor: Factor, indices: Sequence[int], time: int | None = None) -> Number:
+        return self.row(factor, tuple(indices[:-1]), time)[indices[-1]]
+
+    def nudged(self, factor: Factor, indices: Sequence[int], time: int | None) -> Parameters:
+        """The same numbers, carrying their derivative by one entry (at one time, or at all)."""
+        return replace(self, nudge=_Nudge(factor, tuple(indices), time))
+
+    def arbitrary(self, name: str, arguments: Arguments) -> Number:
+        """The value of a function about which nothing is known."""
+        if self.seed is None:
+            raise Inexact
+        if (name, arguments) not in self.functions:
+            random = Random(f"{self.seed} {name} {arguments}")
+            self.functions[name, arguments] = fmpq(random.randint(1, self.denominator))
+        return self.functions[name, arguments]
+
+
+def tables(model: Model, shape: Shape) -> dict[tuple[Factor, int | None], list[str]]:
+    """Each table that the joint uses, with the sorts of its parents.
+
+    A table that all times share is listed even where the sequence is too short to reach it.
+    """
+    found: dict[tuple[Factor, int | None], list[str]] = {}
+    for name, time in model.places(shape.length + model.longest_lag):
+        factor = model.factor((name, time))
+        if model.is_shared(factor) or time <= shape.length + model.named[name].stops:
+            key = (factor, None if model.is_shared(factor) else time)
+            found[key] = [parent for parent, _ in model.parents((name, time))]
+    return found
+
+
+def row_keys(model: Model, shape: Shape) -> Iterator[RowKey]:
+    for (factor, time), sorts in tables(model, shape).items():
+        for values in product(*(range(shape.size(sort)) for sort in sorts)):
+            yield factor, time, values
+
+
+def width(model: Model, shape: Shape, factor: Factor) -> int:
+    return shape.size(factor.child) + (model.named[factor.child].stops and bool(factor.parents))
+
+
+def row_name(model: Model, key: RowKey) -> str:
+    """`pi_`, `a_0` and `b_1` in an HMM. Elsewhere the child's name, with its time if it has one."""
+    factor, time, values = key
+    stem = factor.child
+    if model.is_hmm:
+        stem = "b" if stem != model.variables[0].name else "a" if factor.parents else "pi"
+        time = time and time - 1
+    elif time is None and factor != model.named[stem].factor:
+        time = next(t for t in model.times(stem, 9) if model.factor((stem, t)) == factor)
+    return f"{stem}{'' if time is None else f'^{time}'}_{''.join(map(str, values))}"
+
+
+def random_parameters(model: Model, shape: Shape, seed: str, denominator: int) -> Parameters:
+    """Positive entries in multiples of 1/denominator, the same for one seed at every length."""
+
+    def row(key: RowKey) -> Row:
+        size = width(model, shape, key[0])
+        whole, random = max(denominator, size), Random(seed + row_name(model, key))
+        cuts = [0, *sorted(random.sample(range(1, whole), size - 1)), whole]
+        return tuple(fmpq(cuts[n + 1] - cuts[n], whole) for n in range(size))
+
+    return Parameters(model, shape, row, seed, denominator)
+
+
+def symbolic_parameters(
+    model: Model, shape: Shape, sets: int = 1, most: int = MOST_SYMBOLS
+) -> list[Parameters]:
+    """A symbol for each free parameter; the last entry of a row is one minus the others."""
+    names: dict[RowKey, list[str]] = {}
+    for key in row_keys(model, shape):
+        columns = range(width(model, shape, key[0]) - 1)
+        names[key] = [f"{row_name(model, key)}{column}" for column in columns]
+        if len(names) * sets > most:
+            raise TooLarge("the joint has too many parameters to be symbolic")
+    spelled = [name + "'" * n for n in range(sets) for row in names.values() for name in row]
+    symbols = iter(generators(spelled or ["unused"]))
+
+    def rows() -> Callable[[RowKey], Row]:
+        free = {key: [next(symbols) for _ in row] for key, row in names.items()}
+
+        def row(key: RowKey) -> Row:
+            if key not in free:
+                raise Inexact  # a table that the joint does not use
+            return (*free[key], sum(entry * -1 for entry in free[key]) + 1)
+
+        return row
+
+    return [Parameters(model, shape, rows()) for _ in range(sets)]

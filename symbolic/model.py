@@ -1,0 +1,246 @@
+"""The model as data: variables, and for each one the factor that gives its law.
+
+The joint, the refuter, the prover and the explanations all read this, and nothing else says what
+kind of model a claim is about.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
+
+from .limits import MODEL_LAG, MODEL_PARENTS, MODEL_VARIABLES
+
+if TYPE_CHECKING:
+    from .terms import Claim, Term
+
+Place = tuple[str, int]  # a variable at a time; one that has no time stands at time 0
+
+
+class BadModel(ValueError):
+    """Some factors make no model, or one past the limits. The message names the cause."""
+
+
+@dataclass(frozen=True, order=True)
+class Parent:
+    variable: str
+    lag: int = 0
+    past: bool = False  # also at every earlier time
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One table. Near the start it lacks the parents that fall outside the sequence."""
+
+    child: str
+    parents: tuple[Parent, ...] = ()
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    parents: tuple[Parent, ...] = ()
+    timed: bool = True
+    first: int = 1  # its first time: 0 for a state that comes before the first observation
+    size: int | None = None  # the number of its values, where that is fixed
+    varying: bool = False  # it has a table for each time
+    stops: bool = False  # each move may end the sequence, so that its rows sum to less than 1
+    is_input: bool = False  # the model only conditions on it
+
+    @property
+    def factor(self) -> Factor:
+        return Factor(self.name, self.parents)
+
+
+@dataclass(frozen=True)
+class Model:
+    """Each variable comes after its parents of the same time. `Model.of` sees to that."""
+
+    variables: tuple[Variable, ...]
+    weight: Term | None = None  # of an undirected model: its joint, before it is normalised
+    assumptions: tuple[Claim, ...] = ()  # equations that its tables obey
+    stated: bool = True  # if not, it stands for every joint distribution
+
+    @staticmethod
+    def of(variables: Iterable[Variable]) -> Model:
+        named: dict[str, Variable] = {}
+        for variable in variables:
+            if variable.name in named:
+                raise BadModel(f"{variable.name} has two factors")
+            named[variable.name] = replace(variable, parents=_in_order(variable.parents))
+        if len(named) > MODEL_VARIABLES:
+            raise BadModel(f"it has more than the limit of {MODEL_VARIABLES} variables")
+        for variable in named.values():
+            _check_parents(variable, named)
+        needs = {n: [p.variable for p in v.parents if not p.lag] for n, v in named.items()}
+        try:
+            order = list(TopologicalSorter(needs).static_order())
+        except CycleError as error:
+            raise BadModel(f"its arrows form a cycle: {' → '.join(error.args[1])}") from None
+        return Model(tuple(sorted(map(named.__getitem__, order), key=lambda v: v.timed)))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.variables, self.weight, self.assumptions))
+
+    @cached_property
+    def named(self) -> dict[str, Variable]:
+        return {variable.name: variable for variable in self.variables}
+
+    @cached_property
+    def first(self) -> int:
+        """The earliest time of any variable."""
+        return min((v.first for v in self.variables if v.timed), default=1)
+
+    @cached_property
+    def timed(self) -> bool:
+        return any(variable.timed for variable in self.variables)
+
+    @cached_property
+    def longest_lag(self) -> int:
+        return max([1, *(parent.lag for v in self.variables for parent in v.parents)])
+
+    @cached_property
+    def hidden(self) -> tuple[str, ...]:
+        """The variables that another one depends on, but for inputs."""
+        causes = {p.variable for v in self.variables for p in v.parents if p.variable != v.name}
+        return tuple(v.name for v in self.variables if v.name in causes and not v.is_input)
+
+    @cached_property
+    def is_hmm(self) -> bool:
+        """Whether its graph is the plain HMM's. The state then comes first."""
+        match self.variables:
+            case (state, symbol) if self.stated and state.timed and not self.weight:
+                own = (Parent(state.name, 1),), (Parent(state.name),)
+                return (state.parents, symbol.parents) == own and symbol.first == 1
+        return False
+
+    def changed(self, name: str, **fields: object) -> Model:
+        """With some fields of one variable replaced."""
+        new = replace(self.named[name], **fields)  # type: ignore[arg-type]
+        return replace(self, variables=tuple(new if v.name == name else v for v in self.variables))
+
+    def times(self, name: str, length: int) -> range:
+        variable = self.named[name]
+        return range(variable.first, length + 1) if variable.timed else range(1)
+
+    def places(self, length: int) -> list[Place]:
+        """Every variable at each of its times, parents first."""
+        places = [(v.name, time) for v in self.variables for time in self.times(v.name, length)]
+        return sorted(places, key=lambda place: place[1])
+
+    def sources(self, parent: Parent, time: int) -> list[Place]:
+        """Where one parent of a variable at `time` stands; nowhere if before the sequence."""
+        variable = self.named[parent.variable]
+        if not variable.timed:
+            return [(variable.name, 0)]
+        last = time - parent.lag
+        first = variable.first if parent.past else max(last, variable.first)
+        return [(variable.name, earlier) for earlier in range(first, last + 1)]
+
+    def parents(self, place: Place) -> list[Place]:
+        return [
+            at for parent in self.named[place[0]].parents for at in self.sources(parent, place[1])
+        ]
+
+    def factor(self, place: Place) -> Factor:
+        name, time = place
+        return Factor(name, tuple(p for p in self.named[name].parents if self.sources(p, time)))
+
+    def is_shared(self, factor: Factor) -> bool:
+        """Whether a table is the same at each time at which it applies."""
+        variable = self.named[factor.child]
+        varies = variable.varying and factor.parents == variable.parents
+        return not varies and not any(parent.past for parent in factor.parents)
+
+    def ancestors(self, places: Iterable[Place]) -> list[Place]:
+        """These places and all that they depend on, parents first."""
+        found, pending = set(places), list(places)
+        while pending:
+            new = set(self.parents(pending.pop())) - found
+            found |= new
+            pending += new
+        order = list(self.named)
+        return sorted(found, key=lambda place: (place[1], order.index(place[0])))
+
+    def cycle(self, name: str) -> list[str]:
+        """The variables that feed this one and are fed by it, over any number of steps."""
+        return [n for n in self.named if n in self._feeding[name] and name in self._feeding[n]]
+
+    @cached_property
+    def _feeding(self) -> dict[str, set[str]]:
+        feeding = {v.name: {v.name, *(p.variable for p in v.parents)} for v in self.variables}
+        for middle in feeding:
+            for sources in feeding.values():
+                if middle in sources:
+                    sources |= feeding[middle]
+        return feeding
+
+
+def _in_order(parents: Iterable[Parent]) -> tuple[Parent, ...]:
+    """The earliest first, as a table's indices are usually written."""
+    return tuple(sorted(set(parents), key=lambda parent: (-parent.lag, parent)))
+
+
+def _check_parents(variable: Variable, named: dict[str, Variable]) -> None:
+    if len(variable.parents) > MODEL_PARENTS:
+        raise BadModel(f"{variable.name} has more than the limit of {MODEL_PARENTS} parents")
+    for parent in variable.parents:
+        if parent.variable not in named:
+            raise BadModel(f"{parent.variable} has no factor")
+        if parent.lag < 0:
+            raise BadModel(f"{variable.name} depends on a later {parent.variable}")
+        if parent.lag > MODEL_LAG:
+            raise BadModel(
+                f"{variable.name} looks further back than the limit of {MODEL_LAG} steps"
+            )
+        if named[parent.variable].timed and not variable.timed:
+            raise BadModel(f"{variable.name} has no time, but its parent {parent.variable} has one")
+
+
+def hmm(
+    state: str = "z",
+    symbol: str = "x",
+    *,
+    silent_start: bool = False,
+    ending: bool = False,
+    varying: bool = False,
+) -> Model:
+    chain = Variable(
+        state, (Parent(state, 1),), first=int(not silent_start), varying=varying, stops=ending
+    )
+    return Model((chain, Variable(symbol, (Parent(state),))))
+
+
+def with_any_law(variables: Iterable[Variable]) -> list[Variable]:
+    """Each depends on all that comes before it. That is the chain rule, so it assumes nothing."""
+    listed = sorted(variables, key=lambda variable: variable.timed)
+    return [
+        replace(
+            child,
+            parents=tuple(
+                Parent(other.name, int(m >= n), past=other.timed)
+                for m, other in enumerate(listed)
+                if m < n or child.timed
+            ),
+            varying=child.timed,
+            stops=False,
+        )
+        for n, child in enumerate(listed)
+    ]
+
+
+def no_model(variables: Iterable[Variable]) -> Model:
+    return Model(tuple(with_any_law(variables)), stated=False)
+
+
+def independent(variables: Iterable[Variable]) -> Model:
+    """What fails in this model fails in every graphical model of its variables."""
+    alone = (replace(variable, parents=(), varying=False, stops=False) for variable in variables)
+    return Model(tuple(sorted(alone, key=lambda variable: variable.timed)))
