@@ -85,8 +85,32 @@ class Tables:
 
 
 @dataclass(frozen=True)
+class FactorTable:
+    """One factor's table: a row for each listed value of its parents."""
+
+    name: str  # as a probability, such as "P(z_t | z_{t-1})"
+    parents: tuple[str, ...]
+    given: tuple[tuple[int, ...], ...]  # the parents' values in each row
+    rows: Rows
+    complete: bool = True  # if not, it lists only the rows that the two sides depend on
+
+
+@dataclass(frozen=True)
+class FunctionValue:
+    """Of a function about which the document says nothing, such as a potential."""
+
+    name: str
+    arguments: tuple[int, ...]
+    value: str
+    times: tuple[int, ...] = ()  # which of the arguments are times
+
+
+@dataclass(frozen=True)
 class Counterexample(Tables):
-    """States and symbols count from 0. Times in `at` are the author's own."""
+    """Values count from 0. Times in `at` are the author's own.
+
+    Only a plain HMM fills in the fields of `Tables`, and `observations`.
+    """
 
     observations: tuple[int, ...]
     at: dict[str, int]
@@ -95,24 +119,56 @@ class Counterexample(Tables):
     times: tuple[str, ...] = ()  # which keys of `at` are times
     silent_start: bool = False  # `initial` is then for a state before the first observation
     others: tuple[Tables, ...] = ()  # the further parameter sets, where a step has several
+    factors: tuple[FactorTable, ...] = ()
+    functions: tuple[FunctionValue, ...] = ()
 
 
 @dataclass(frozen=True)
 class Variable:
-    """A node of the model's graph."""
+    """A node of the model's graph. A column that is missing stands for a run of times."""
 
     label: str
     column: int
     hidden: bool
     part: str | None  # "one", "other" or "given"
+    row: int = 0
+    is_input: bool = False
+
+
+@dataclass(frozen=True)
+class Edge:
+    """Between two nodes, by their positions in `variables`."""
+
+    source: int
+    target: int
+    directed: bool = True
+    skips: bool = False  # it stands for the edges along a run of times
+    is_open: bool = False  # it lies on the open path
 
 
 @dataclass(frozen=True)
 class Independence:
     text: str
     holds: bool
-    # Enough of the graph to draw it. A column that is missing stands for a run of times.
-    variables: tuple[Variable, ...]
+    variables: tuple[Variable, ...]  # enough of the graph to draw it; none if there is no model
+    edges: tuple[Edge, ...] = ()
+    path: str | None = None  # an open path between its sides, where it does not hold
+
+
+@dataclass(frozen=True)
+class ModelReport:
+    """The model of the steps from one line on."""
+
+    cell: int | None
+    line: int
+    origin: str  # how it is known, such as "declared"
+    kind: str  # "hmm", "directed", "undirected" or "none"
+    factorisation: str
+    inputs: tuple[str, ...] = ()  # the variables that it only conditions on
+    assumptions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # what its factors do not show, such as a silent start
+    variables: tuple[Variable, ...] = ()
+    edges: tuple[Edge, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -139,6 +195,7 @@ class Step:
     bug: bool = False  # the engines disagreed
     code: str | None = None  # why it is unchecked; docs/checking.md lists the codes
     condition: str | None = None  # the range that the author states with it, as LaTeX
+    model: ModelReport | None = None  # the one of its file's `models` that it was decided in
 
     @property
     def failed(self) -> bool:
@@ -162,3 +219,4 @@ class FileReport:
     problems: tuple[Problem, ...] = ()  # these fail the check
     error: str | None = None  # the file could not be read
     first_index: int = 1  # the number that the author gives the first state
+    models: tuple[ModelReport, ...] = ()

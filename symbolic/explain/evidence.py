@@ -3,74 +3,33 @@
 from __future__ import annotations
 
 import re
+from itertools import product
 from typing import Any
 
 import sympy
-from flint import arb, fmpz_mpoly_ctx
+from flint import fmpz_mpoly_ctx
 
 from .. import terms as tm
 from ..engines.factored import Factored
 from ..engines.joint import recompute, symbolic_joint
-from ..engines.model import Matrix, Parameters, Shape
-from ..engines.numbers import Inexact, Number, Undefined, reciprocal
+from ..engines.numbers import Inexact, Undefined, reciprocal
+from ..engines.parameters import Parameters, Shape, tables
 from ..engines.refuter import Point
 from ..limits import TooLarge
-from ..report import Counterexample, Rows, Tables
-from ..terms import LAST, Claim, Sort, Time
+from ..terms import LAST, TIME, Claim, Time
 from ..verdicts.decide import Holds
-from .show import Printer, plain
+from .counterexamples import counterexample as counterexample
+from .show import Printer, first_time, plain
 
 _SHORT_EXPRESSION = 110
 _MOST_TERMS = 300
 
 
-def counterexample(point: Point, printer: Printer) -> Counterexample:
-    model, shift = point.models[0], printer.letters.origin - 1
-    at, times = {}, []
-    for (sort, key), value in sorted(
-        point.values.items(), key=lambda item: (item[0][0] is not Sort.TIME, repr(item[0]))
-    ):
-        if isinstance(key, str):
-            at[plain(key)] = value + shift * (sort is Sort.TIME)
-            times += [plain(key)] * (sort is Sort.TIME)
-        elif sort is Sort.STATE:
-            at[printer.variable(sort, Time("", key))] = value
-    first = _tables(model)
-    return Counterexample(
-        first.initial, first.transition, first.emission, first.end,
-        tuple(point.values.get((Sort.SYMBOL, t), 0) for t in range(1, model.shape.length + 1)),
-        at, _exact(point.left), _exact(point.right), tuple(times), model.variant.silent_start,
-        tuple(map(_tables, point.models[1:])),
-    )  # fmt: skip
-
-
-def _tables(model: Parameters) -> Tables:
-    def rows(matrix: Matrix, width: int | None = None) -> Rows:
-        return tuple(tuple(map(str, row[:width])) for row in matrix)
-
-    variant, states = model.variant, model.shape.states
-    moves = tuple(rows(matrix, states) for matrix in model.transitions[variant.first : -1])
-    return Tables(
-        tuple(map(str, model.initial)),
-        moves if variant.varying else rows(model.transitions[0], states),
-        rows(model.emissions[0]),
-        tuple(str(row[-1]) for row in model.transitions[-1]) if variant.ending else None,
-    )
-
-
-def _exact(number: Number) -> str:
-    if isinstance(number, frozenset):
-        return "{" + ", ".join(" ".join(map(str, choice)) for choice in sorted(number)) + "}"
-    return str(number.str(20)) if isinstance(number, arb) else str(number)
-
-
 def checked(holds: Holds, printer: Printer) -> tuple[str, ...]:
-    letters = printer.letters
-
     def size(shape: Shape, relation: str) -> str:
-        states, symbols = (letters.size_letter(sort) for sort in (Sort.STATE, Sort.SYMBOL))
-        length = f"{letters.length}{relation}{shape.length}"
-        return f"{states}={shape.states}, {symbols}={shape.symbols}, {length}"
+        length = f"{plain(printer.lettering.length)}{relation}{shape.length}"
+        sizes = [f"{printer.size(sort)}={size}" for sort, size in shape.sizes]
+        return ", ".join(sizes + [length] * (printer.model.timed or shape.length > 1))
 
     kind = "symbolic parameters" if holds.joint.symbolic else "exact random parameters"
     cases = holds.proof.cases if holds.proof else 0
@@ -86,8 +45,8 @@ def time_ranges(claim: Claim, holds: Holds, printer: Printer) -> tuple[str, bool
     """Where the free times run on the longest sequence tried, and whether more was stated."""
     length, texts, overshoots = holds.search.shapes[0].length, [], False
     names = tm.free_times(claim)
-    for name in (name for name in names if name != printer.letters.length):
-        values = [scope[Sort.TIME, name] for scope in holds.search.defined]
+    for name in (name for name in names if name != printer.lettering.length):
+        values = [scope[TIME, name] for scope in holds.search.defined]
         low, high = Time("", min(values)), LAST + (max(values) - length)
         lows = [a for a, b in claim.ordered if b == Time(name)]
         highs = [b for a, b in claim.ordered if a == Time(name)]
@@ -115,13 +74,12 @@ def positive(claim: Claim, printer: Printer) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(printer.term, found)))
 
 
-def discrepancy(claim: Claim, point: Point, first_index: int) -> str | None:
+def discrepancy(claim: Claim, point: Point, printer: Printer) -> str | None:
     """The ratio or difference of the sides at a counterexample's indices, where it is short."""
-    model = point.models[0]
+    first = point.versions[0]
     try:
-        again = recompute(
-            claim, point, symbolic_joint(model.shape, model.variant, len(point.models))
-        )
+        versions = symbolic_joint(first.model, first.shape, len(point.versions))
+        again = recompute(claim, point, versions)
         left, right = Factored.of(again.left), Factored.of(again.right)
         if not (left.powers or right.powers):
             return None  # two plain numbers, which the counterexample shows
@@ -130,17 +88,36 @@ def discrepancy(claim: Claim, point: Point, first_index: int) -> str | None:
             options["left / right"] = left * reciprocal(right)
     except (TooLarge, Inexact, Undefined, TypeError):
         return None
+    names = {} if first.model.is_hmm else _entries(versions[0].parameters, printer)
     texts = [
-        f"{label} = {_factored(value)}"
+        f"{label} = {_factored(value).xreplace(names)}"
         for label, value in options.items()
         if value.terms() <= _MOST_TERMS
     ]
     shortest = min(texts, key=len, default="")
-    if not 0 < len(shortest) <= _SHORT_EXPRESSION:
+    if not 0 < len(shortest) <= _SHORT_EXPRESSION or (names and len(versions) > 1):
         return None
+    if names:
+        return shortest
+    start = printer.lettering.first_index
     return re.sub(
-        r"(?<=_)\d+", lambda digits: "".join(str(int(d) + first_index) for d in digits[0]), shortest
+        r"(?<=_)\d+", lambda digits: "".join(str(int(d) + start) for d in digits[0]), shortest
     )
+
+
+def _entries(parameters: Parameters, printer: Printer) -> dict[Any, Any]:
+    """Only an HMM's tables have letters that everyone knows. Other entries are spelled out."""
+    names, model, shape = {}, parameters.model, parameters.shape
+    for (factor, time), sorts in tables(model, shape).items():
+        when = first_time(model, factor) if time is None else time
+        for values in product(*(range(shape.size(sort)) for sort in sorts)):
+            places = zip(model.parents((factor.child, when)), values, strict=True)
+            given = tuple(tm.Is(Time("", t), tm.Lit(sort, n)) for (sort, t), n in places)
+            for n, entry in enumerate(parameters.row(factor, values, time)[:-1]):
+                event = tm.Is(Time("", when), tm.Lit(factor.child, n))
+                text = printer.term(tm.Prob((event,), given))
+                names[entry.element.as_expr()] = sympy.Symbol(text, positive=True)
+    return names
 
 
 def _factored(value: Factored) -> Any:

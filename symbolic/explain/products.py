@@ -13,14 +13,17 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from .. import terms as tm
-from ..terms import LENGTH, Op, Sort, Table, Time
+from ..model import Place
+from ..terms import LENGTH, Op, Sort, Time
+from .separation import Graph
+from .show import first_time
 
-_SPACING = 12
+_GAP = 6  # between the times that are written near one letter, and those near the next
 _MOST_STATES = 300
-Atom = tuple[int, Sort, object]  # a time, a chain, and a value; None for the sequence's own
+Atom = tuple[int, Sort, object]  # a time, a variable, and a value; None for the sequence's own
 Joint = frozenset[Atom]
 Powers = dict[Joint, int]
-Bound = frozenset[object]  # the indices and the (chain, time) pairs that sums run over
+Bound = frozenset[object]  # the indices and the places that sums run over
 Split = tuple[Joint, Joint, Joint]  # A, B and C
 
 
@@ -42,28 +45,25 @@ def changed(powers: Powers, *changes: tuple[Joint, int]) -> Powers:
     return {joint: power for joint, power in result.items() if power and joint}
 
 
-def separated(split: Split) -> bool:
-    """In an HMM, two variables are independent just when a given state lies between them."""
-    one, other, given = split
-    states = {time for time, sort, _ in given if sort is Sort.STATE}
-    pairs = {(min(a[0], b[0]), max(a[0], b[0])) for a in one for b in other}
-    return all(any(low <= time <= high for time in states) for low, high in pairs)
+def places(joint: Joint) -> frozenset[Place]:
+    return frozenset((sort, time) for time, sort, _ in joint)
 
 
 def _joinings(powers: Powers, among: Atom | None = None) -> Iterator[tuple[Split, Powers]]:
     """Each way to join two probabilities that stand on the same side of the fraction bar."""
     for x, y in combinations(sorted(powers, key=lambda joint: sorted(map(repr, joint))), 2):
         sign = 1 if powers[x] > 0 else -1
-        places = {atom[:2] for atom in x | y}
         wanted = among is None or (among in x & y and sign > 0)
-        if powers[y] * sign > 0 and x - y and y - x and len(places) == len(x | y) and wanted:
+        if powers[y] * sign > 0 and x - y and y - x and len(places(x | y)) == len(x | y) and wanted:
             yield (
                 (x - y, y - x, x & y),
                 changed(powers, (x, -sign), (y, -sign), (x | y, sign), (x & y, sign)),
             )
 
 
-def search(powers: Powers, wrong: int, summed: Atom | None = None) -> tuple[list[Split], Powers]:
+def search(
+    graph: Graph, powers: Powers, wrong: int, summed: Atom | None = None
+) -> tuple[list[Split], Powers]:
     """The fewest independences, `wrong` of them false, that cancel everything or isolate a sum."""
     queue: deque[tuple[Powers, list[Split], int]] = deque([(powers, [], wrong)])
     for _ in range(_MOST_STATES):
@@ -74,34 +74,61 @@ def search(powers: Powers, wrong: int, summed: Atom | None = None) -> tuple[list
         if left == ([] if summed is None else [1]):
             return used, current
         for split, following in sorted(_joinings(current, summed), key=lambda j: len(j[1]))[:6]:
-            cost = not separated(split)
+            cost = bool(graph.open_path(*map(places, split)))
             if cost <= spare:
                 queue.append((following, [*used, split], spare - cost))
     raise Foreign
 
 
-class Timeline:
-    """Sets the free times of a claim far apart, and notes the rules that its sums need."""
+def _anchor(time: Time) -> Time:
+    return time + -time.offset
 
-    def __init__(self, claim: tm.Claim) -> None:
-        names = ["", *tm.free_times(claim), LENGTH]
-        self.starts = {name: _SPACING * n for n, name in enumerate(names)}
-        self.first = claim.variant.first
+
+def _in_order(claim: tm.Claim, anchors: set[Time]) -> list[Time]:
+    """As the stated ranges have them, and otherwise by name, with t-h before t and t+h after it."""
+    pending = sorted(anchors, key=lambda a: (a.var == LENGTH, a.var, a.sign * bool(a.lag), a.lag))
+    spans = [(p.start, p.stop) for p in tm.walk(claim) if isinstance(p, tm.Path)]
+    before = {(_anchor(a), _anchor(b)) for a, b in (*claim.ordered, *spans)}
+    order = [pending.pop(0)]
+    while pending:
+        ready = (a for a in pending if not any((b, a) in before for b in pending if b != a))
+        order.append(next(ready, pending[0]))
+        pending.remove(order[-1])
+    return order
+
+
+class Layout:
+    """Sets the free times of a claim far apart, and notes the rules that its sums need.
+
+    `wrong` is how many false independences each sum may use.
+    """
+
+    def __init__(self, claim: tm.Claim, wrong: int) -> None:
+        self.model, self.wrong = claim.model, wrong
+        self.sides = self.unfolded(claim.left), self.unfolded(claim.right)
+        times = [part for part in tm.walk(self.sides) if isinstance(part, Time)]
+        free = {"", LENGTH, *tm.free_times(claim)}
+        anchors = {Time(""), tm.LAST, *(_anchor(t) for t in times if {t.var, t.lag} <= free)}
+        reach = max([_GAP // 2, *(abs(t.offset) for t in times)]) + self.model.longest_lag - 1
+        self.spacing = 2 * reach + _GAP
+        self.starts = {a: self.spacing * n for n, a in enumerate(_in_order(claim, anchors))}
+        self.graph = Graph.of(self.model, self.starts[tm.LAST] + reach * (not self.model.weight))
         self.splits: list[Split] = []
         self.sums = 0
-        self.places: dict[tm.Index, int] = {}
+        self.dates: dict[tm.Index, int] = {}
+        self.locate()
 
     def time(self, time: Time) -> int:
-        if time.var not in self.starts or abs(time.offset) >= _SPACING // 2:
+        if _anchor(time) not in self.starts:
             raise Foreign
-        return self.starts[time.var] + time.offset
+        return self.starts[_anchor(time)] + time.offset
 
     def times(self, path: tm.Path) -> range:
         return range(self.time(path.start), self.time(path.stop) + 1)
 
     def written(self, time: int) -> Time:
-        name = min(self.starts, key=lambda name: abs(self.starts[name] - time))
-        return Time(name, time - self.starts[name])
+        anchor = min(self.starts, key=lambda anchor: abs(self.starts[anchor] - time))
+        return anchor + (time - self.starts[anchor])
 
     def unfolded(self, term: tm.Term) -> tm.Term:
         match term:
@@ -114,25 +141,45 @@ class Timeline:
                 raise Foreign
         return tm.map_children(term, self.unfolded)
 
-    def locate(self, sides: tuple[tm.Term, ...]) -> None:
-        """Finds the time at which each state index stands, for the tables that have none."""
-        parts = [part for side in sides for part in tm.walk(side)]
+    def locate(self) -> None:
+        """Finds the time at which each index stands, for the tables that have none."""
+        parts = list(tm.walk(self.sides))
         for part in parts:
             if isinstance(part, tm.Is):
-                self.places.setdefault(part.value, self.time(part.time))
-            elif (
-                isinstance(part, tm.Param)
-                and isinstance(at := part.indices[-1], tm.At)
-                and at.sort is Sort.SYMBOL
-            ):
-                self.places.setdefault(part.indices[0], self.time(at.time))
-        moves = [
-            p.indices for p in parts if isinstance(p, tm.Param) and p.table is Table.TRANSITION
+                self.dates.setdefault(part.value, self.time(part.time))
+        pending = [part for part in parts if isinstance(part, tm.Entry)]
+        while pending:
+            entry = next((e for e in pending if self.date(e) is not None), pending[0])
+            pending.remove(entry)
+            for (_, time), index in self.cells(entry):
+                self.dates.setdefault(index, time)
+
+    def date(self, entry: tm.Entry) -> int | None:
+        """The time of an entry's child, where something shows it."""
+        variable = self.model.named[entry.factor.child]
+        if entry.time:
+            return self.time(entry.time)
+        if entry.factor != variable.factor or not variable.timed:
+            return first_time(self.model, entry.factor)
+        lags = [*(parent.lag for parent in entry.factor.parents), 0]
+        timed = [
+            (index, lag)
+            for index, lag in zip(entry.indices, lags, strict=False)
+            if self.model.named[index.sort].timed
         ]
-        for source, target in moves + moves:
-            if target in self.places:
-                self.places.setdefault(source, self.places[target] - 1)
-            self.places.setdefault(target, self.places.setdefault(source, _SPACING) + 1)
+        dates = [self.time(index.time) + lag for index, lag in timed if isinstance(index, tm.At)]
+        known = [self.dates[index] + lag for index, lag in timed if index in self.dates]
+        return next(iter(dates[::-1] + known), None)
+
+    def cells(self, entry: tm.Entry) -> list[tuple[Place, tm.Index]]:
+        """Where each index of an entry stands."""
+        date = self.date(entry)
+        if date is None:
+            date = self.spacing + max((parent.lag for parent in entry.factor.parents), default=0)
+        sources = [at for parent in entry.factor.parents for at in self.model.sources(parent, date)]
+        if len(sources) + 1 != len(entry.indices) or isinstance(entry.indices[-1], tm.End):
+            raise Foreign
+        return list(zip([*sources, (entry.factor.child, date)], entry.indices, strict=True))
 
     def atom(self, time: int, value: tm.Index, bound: Bound) -> Atom:
         if isinstance(value, tm.At):
@@ -147,27 +194,19 @@ class Timeline:
             if isinstance(event, tm.Is):
                 atoms.add(self.atom(self.time(event.time), event.value, bound))
             else:
-                places = ((event.sort, time) for time in self.times(event))
-                atoms |= {(t, s, "summed" if (s, t) in bound else None) for s, t in places}
+                run = ((event.sort, time) for time in self.times(event))
+                atoms |= {(t, s, "summed" if (s, t) in bound else None) for s, t in run}
         return frozenset(atoms)
 
-    def entry(self, entry: tm.Param, bound: Bound) -> tuple[Joint, Joint]:
-        state, last = entry.indices[0], entry.indices[-1]
-        if entry.table is Table.INITIAL:
-            return frozenset([self.atom(self.first, state, bound)]), frozenset()
-        if entry.table is Table.END:
-            raise Foreign
-        moves = entry.table is Table.TRANSITION
-        dated = self.time(last.time) - moves if isinstance(last, tm.At) else None
-        time = dated if dated is not None else self.places.get(state, _SPACING)
-        event, given = self.atom(time + moves, last, bound), self.atom(time, state, bound)
-        return frozenset([event]), frozenset([given])
+    def entry(self, entry: tm.Entry, bound: Bound) -> tuple[Joint, Joint]:
+        *given, event = (self.atom(time, index, bound) for (_, time), index in self.cells(entry))
+        return frozenset([event]), frozenset(given)
 
     def product(
         self, term: tm.Term, into: Product, power: int = 1, bound: Bound = frozenset()
     ) -> Product:
         match term:
-            case tm.Prob() | tm.Param():
+            case tm.Prob() | tm.Entry():
                 events, given = (
                     (self.joint(term.events, bound), self.joint(term.given, bound))
                     if isinstance(term, tm.Prob)
@@ -205,7 +244,7 @@ class Timeline:
 
     def collapse(self, product: Product, summed: list[Atom]) -> None:
         for atom in summed:
-            splits, powers = search(product.powers, 0, atom)
+            splits, powers = search(self.graph, product.powers, self.wrong, atom)
             last = next(joint for joint in powers if atom in joint)
             product.powers = changed(powers, (last, -1), (last - {atom}, 1))
             product.summed.remove(atom)

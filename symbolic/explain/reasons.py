@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 
 from .. import terms as tm
-from ..report import Independence, Variable
+from ..limits import TooLarge
+from ..report import Independence
 from ..terms import Op, Sort
-from .products import Foreign, Joint, Powers, Product, Split, Timeline, changed, search, separated
+from .diagrams import Diagram
+from .products import Foreign, Joint, Layout, Powers, Product, Split, changed, places, search
 from .show import Printer
+
+_MOST_ASSUMED = 3
 
 
 @dataclass(frozen=True)
@@ -21,30 +25,32 @@ class Argument:
 
 def argument(claim: tm.Claim, printer: Printer, *, holds: bool) -> Argument:
     """For a false claim, the argument that its author must have had in mind, if one is found."""
-    try:
-        return _argument(claim, printer, holds)
-    except Foreign:
-        return Argument(_structural(claim) if holds else ())
+    # A false step in a plain HMM is a slip. Elsewhere it may be a whole recursion of another model.
+    most = 1 if claim.model.is_hmm else _MOST_ASSUMED
+    allowances = [(0, 0)] if holds else [(0, 1), *((n - 1, n) for n in range(2, most + 1))]
+    for in_sums, in_all in allowances:
+        with suppress(Foreign, TooLarge, RecursionError):
+            return _argument(claim, Layout(claim, in_sums), printer, in_all)
+    return Argument(_structural(claim) if holds else ())
 
 
-def _argument(claim: tm.Claim, printer: Printer, holds: bool) -> Argument:
-    line = Timeline(claim)
-    sides = line.unfolded(claim.left), line.unfolded(claim.right)
-    line.locate(sides)
+def _argument(claim: tm.Claim, line: Layout, printer: Printer, wrong: int) -> Argument:
+    """With at most `wrong` false independences outside of its sums."""
+    sides = line.sides
     left, right = (line.product(side, Product()) for side in sides)
     kept = Counter(left.summed) & Counter(right.summed)
     for side in left, right:
         line.collapse(side, list((Counter(side.summed) - kept).elements()))
     same_factors = left.factors == right.factors
     try:
-        splits = search(_quotient(left, right), wrong=0 if holds else 1)[0]
+        splits = search(line.graph, _quotient(left, right), wrong)[0]
     except Foreign:
         for side in left, right:
             line.collapse(side, list(side.summed))
-        splits = search(_quotient(left, right), wrong=0 if holds else 1)[0]
+        splits = search(line.graph, _quotient(left, right), wrong)[0]
     splits = [] if same_factors else list(dict.fromkeys(line.splits + splits))
     independences = tuple(_named(split, line, printer) for split in splits)
-    if not holds:
+    if wrong:
         return Argument((), tuple(i for i in independences if not i.holds))
 
     names = [
@@ -94,11 +100,13 @@ def _structural(claim: tm.Claim) -> tuple[str, ...]:
     return tuple(rule for rule, used in rules.items() if used)
 
 
-def _named(split: Split, line: Timeline, printer: Printer) -> Independence:
+def _named(split: Split, line: Layout, printer: Printer) -> Independence:
+    order = list(line.model.named)
+
     def text(joint: Joint) -> str:
         runs: list[tuple[Sort, int, int]] = []
-        for sort, time in sorted((sort, time) for time, sort, _ in joint):
-            if runs and runs[-1][0] is sort and runs[-1][2] == time - 1:
+        for sort, time in sorted(places(joint), key=lambda at: (order.index(at[0]), at[1])):
+            if runs and runs[-1][0] == sort and runs[-1][2] == time - 1:
                 runs[-1] = (sort, runs[-1][1], time)
             else:
                 runs.append((sort, time, time))
@@ -107,36 +115,13 @@ def _named(split: Split, line: Timeline, printer: Printer) -> Independence:
         )
 
     one, other = sorted(split[:2], key=lambda joint: (len(joint) > 1, -max(a[0] for a in joint)))
-    parts = {
-        atom[:2]: part
-        for part, joint in (("one", one), ("other", other), ("given", split[2]))
-        for atom in joint
-    }
-
-    def column(time: int) -> list[str | None]:
-        return [parts.get((time, sort)) for sort in (Sort.STATE, Sort.SYMBOL)]
-
-    times = [time for time, _ in parts]
-    shown = [
-        t
-        for t in range(min(times), max(times) + 1)
-        if not column(t - 1) == column(t) == column(t + 1)
-    ]
-    columns = {
-        t: n + sum(b - a > 1 for a, b in pairwise(shown[: n + 1])) for n, t in enumerate(shown)
-    }
-    variables = tuple(
-        Variable(
-            printer.variable(sort, line.written(t)),
-            columns[t],
-            sort is Sort.STATE,
-            parts.get((t, sort)),
-        )
-        for t in shown
-        for sort in (Sort.STATE, Sort.SYMBOL)
-        if t or sort is Sort.STATE
-    )
     given = f" given {text(split[2])}" if split[2] else ""
-    return Independence(
-        f"{text(one)} is independent of {text(other)}{given}", separated(split), variables
+    said = f"{text(one)} is independent of {text(other)}{given}"
+    if not line.model.stated:
+        return Independence(said, False, ())
+    parts = {"one": places(one), "other": places(other), "given": places(split[2])}
+    path = line.graph.open_path(*parts.values())
+    diagram = Diagram.around(
+        line.graph, parts, path, lambda place: printer.variable(place[0], line.written(place[1]))
     )
+    return Independence(said, not path, diagram.variables(), diagram.edges(), diagram.route())

@@ -7,61 +7,83 @@ import unicodedata
 from dataclasses import dataclass
 
 from .. import terms as tm
-from ..notation.letters import Letters
-from ..terms import Op, Sort, Table, Time
+from ..lettering import Lettering
+from ..model import Factor, Model, Parent
+from ..terms import ALWAYS, Op, Sort, Time
 
 _OPS = {Op.SUM: "Σ", Op.PRODUCT: "Π", Op.MAX: "max", Op.ARGMAX: "argmax"}
+_FONT = re.compile(r"\\(?:math(?:cal|bf|rm|sf|it|bb)|boldsymbol|bm|text)\{([^{}]*)\}")
+_ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
+_ACCENT = re.compile(rf"\\({'|'.join(_ACCENTS)})\{{(.)\}}")
 
 
 def plain(text: str) -> str:
-    """Greek commands as Greek letters."""
+    """Greek commands as Greek letters, with their accents and without their fonts."""
 
     def greek(match: re.Match[str]) -> str:
-        case = "CAPITAL" if match[1][0].isupper() else "SMALL"
+        name = match[1].removeprefix("var") or match[1]
+        case = "CAPITAL" if name[0].isupper() else "SMALL"
         try:
-            return unicodedata.lookup(
-                f"GREEK {case} LETTER {match[1].upper().replace('LAMB', 'LAM')}"
-            )
+            return unicodedata.lookup(f"GREEK {case} LETTER {name.upper().replace('LAMB', 'LAM')}")
         except KeyError:
-            return "ℓ" if match[1] == "ell" else match[0]
+            return "ℓ" if name == "ell" else match[0]
 
-    return re.sub(r"\\([A-Za-z]+)", greek, re.sub(r"\\mathcal\{(.)\}", r"\1", text))
+    text = re.sub(r"\\([A-Za-z]+)", greek, _FONT.sub(r"\1", text))
+    return _ACCENT.sub(lambda match: match[2] + _ACCENTS[match[1]], text)
 
 
 def script(text: str) -> str:
     return "_" + (text if len(text) == 1 else f"{{{text}}}")
 
 
+def first_time(model: Model, factor: Factor) -> int:
+    """The earliest time at which a table applies."""
+    early = model.times(factor.child, model.longest_lag + 1)
+    return next((t for t in early if model.factor((factor.child, t)) == factor), early.start)
+
+
 @dataclass(frozen=True)
 class Printer:
-    letters: Letters
+    model: Model
+    lettering: Lettering
 
     def time(self, time: Time) -> str:
-        return plain(self.letters.write(time)).lstrip("_")
+        return plain(self.lettering.write(time)).lstrip("_")
 
     def variable(self, sort: Sort, time: Time) -> str:
-        return plain(self.letters.letter(sort)) + script(self.time(time))
+        known = self.model.named.get(sort)
+        if not (known.timed if known else time != ALWAYS):
+            return plain(sort)
+        if indexed := re.fullmatch(r"(.+)_(?:\{([^{}]*)\}|(.))", plain(sort)):
+            return indexed[1] + script(f"{indexed[2] or indexed[3]},{self.time(time)}")
+        return plain(sort) + script(self.time(time))
 
     def path(self, path: tm.Path) -> str:
         if path.start == path.stop:
             return self.variable(path.sort, path.start)
         return f"{self.variable(path.sort, path.start)}..{self.variable(path.sort, path.stop)}"
 
-    def index(self, index: Time | tm.Index) -> str:
+    def size(self, sort: Sort) -> str:
+        """What stands for the number of a variable's values."""
+        usual = dict(zip(self.model.named, ("NK", "MV"), strict=True)) if self.model.is_hmm else {}
+        taken = (self.lettering.length, *self.lettering.sizes.values())
+        spare = (letter for letter in usual.get(sort, "") if letter not in taken)
+        return plain(self.lettering.sizes.get(sort) or next(spare, f"|{sort}|"))
+
+    def index(self, index: Time | tm.Index | tm.Path) -> str:
         match index:
             case Time():
                 return self.time(index)
+            case tm.Path():
+                return self.path(index)
             case tm.Var(_, name):
                 return plain(name).replace("_", "#") if name[0] == "_" else plain(name)
             case tm.Lit(sort, -1):
-                return self.letters.size_letter(sort) + "-1" * (not self.letters.first_index)
+                return self.size(sort) + "-1" * (not self.lettering.first_index)
             case tm.Lit(sort, number):
-                labels = self.letters.labels.get(sort, [])
-                return (
-                    labels[number]
-                    if number < len(labels)
-                    else str(number + self.letters.first_index)
-                )
+                labels = self.lettering.labels.get(sort, ())
+                numeral = str(number + self.lettering.first_index)
+                return labels[number] if number < len(labels) else numeral
             case tm.At(sort, time):
                 return self.variable(sort, time)
             case tm.Chosen(term):
@@ -76,18 +98,38 @@ class Printer:
             for e in events
         )
 
-    def entry(self, entry: tm.Param) -> str:
+    def entry(self, entry: tm.Entry) -> str:
         """As the probability that it is, which shows which way round a matrix was read."""
-        t = entry.time or Time(self.letters.letter(Sort.TIME))
-        state, *rest = entry.indices
-        if entry.table is Table.INITIAL:
-            first = Time("", 1 - self.letters.silent_start)
-            return self.term(tm.Prob((tm.Is(first, state),), (), entry.model))
-        value, emits = rest[0] if rest else tm.End(), entry.table is Table.EMISSION
-        if emits and isinstance(value, tm.At):
-            t = value.time
-        event, given = tm.holds_value(t if emits else t + 1, value), tm.holds_value(t, state)
-        return self.term(tm.Prob((event,), (given,), entry.model))
+        *values, value = entry.indices
+        time = entry.time or self._usual_time(entry)
+        if len(values) != len(entry.factor.parents):  # a table over the whole past
+            return self.applied(f"P({plain(entry.factor.child)} | ...)", entry.indices)
+        pairs = zip(entry.factor.parents, values, strict=True)
+        given = tuple(tm.holds_value(self.source(p, time).stop, held) for p, held in pairs)
+        return self.term(tm.Prob((tm.holds_value(time, value),), given, entry.version))
+
+    def source(self, parent: Parent, time: Time) -> tm.Path:
+        """Where one parent of a variable at `time` stands."""
+        variable = self.model.named.get(parent.variable)
+        if variable and not variable.timed:
+            return tm.one_at(parent.variable, ALWAYS)
+        last = time + -parent.lag
+        first = Time("", variable.first) if variable and parent.past else last
+        return tm.Path(parent.variable, first, last)
+
+    def _usual_time(self, entry: tm.Entry) -> Time:
+        """A time at which a table applies."""
+        factor, value = entry.factor, entry.indices[-1]
+        if (variable := self.model.named.get(factor.child)) and factor != variable.factor:
+            return Time("", first_time(self.model, factor))
+        if isinstance(value, tm.At):
+            return value.time
+        return Time(self.lettering.time, int(Parent(factor.child, 1) in factor.parents))
+
+    def applied(self, name: str, arguments: tuple[Time | tm.Index | tm.Path, ...]) -> str:
+        times = ",".join(self.time(a) for a in arguments if isinstance(a, Time))
+        rest = ",".join(self.index(a) for a in arguments if not isinstance(a, Time))
+        return plain(name) + (script(times) if times else "") + f"({rest})" * bool(rest)
 
     def factor(self, term: tm.Term) -> str:
         loose = isinstance(term, tm.Add | tm.Mul | tm.Fold | tm.Log | tm.When)
@@ -102,16 +144,18 @@ class Printer:
                     else str(value)
                 )
             case tm.Size(sort):
-                return self.letters.size_letter(sort)
+                return self.size(sort)
             case tm.Count(time):
-                return self.time(time + (1 - self.letters.origin))
-            case tm.Prob(events, given, model):
+                return self.time(time + (1 - self.lettering.origin))
+            case tm.Prob(events, given, version):
                 bar = f" | {self.events(given)}" if given else ""
-                return f"P{chr(39) * max(model - 1, 0)}({self.events(events)}{bar})"
-            case tm.Param():
+                return f"P{chr(39) * max(version - 1, 0)}({self.events(events)}{bar})"
+            case tm.Entry():
                 return self.entry(term)
             case tm.Same(left, right):
                 return f"[{self.index(left)}={self.index(right)}]"
+            case tm.NotAbove(left, right):
+                return f"[{self.index(left)}≤{self.index(right)}]"
             case tm.Add(terms):
                 return " + ".join(
                     self.factor(t) if isinstance(t, tm.Fold) else self.term(t) for t in terms
@@ -142,15 +186,9 @@ class Printer:
             case tm.With(time, value, body):
                 return f"{self.term(body)} at {self.variable(value.sort, time)}={self.index(value)}"
             case tm.Apply(definition, arguments):
-                times = ",".join(self.time(a) for a in arguments if isinstance(a, Time))
-                rest = ",".join(self.index(a) for a in arguments if not isinstance(a, Time))
-                return (
-                    plain(definition.name).replace(" ", "-")
-                    + (script(times) if times else "")
-                    + f"({rest})" * bool(rest)
-                )
-            case tm.Unknown():
-                return "?"
+                return self.applied(definition.name.replace(" ", "-"), arguments)
+            case tm.Opaque(name, arguments) | tm.Use(tm.Name(name), arguments):
+                return self.applied(name, arguments)
 
     def domain(self, domain: tm.Domain) -> str:
         if isinstance(domain, tm.Sequences):
@@ -158,4 +196,4 @@ class Printer:
         if isinstance(domain, tm.Times):
             name, start, stop = map(self.time, (Time(domain.name), domain.start, domain.stop))
             return f"{name}={start}..{stop}"
-        return self.path(domain) if isinstance(domain, tm.Path) else self.index(domain)
+        return self.index(domain)
