@@ -19,6 +19,10 @@ def to_hmm(counterexample: Step | Tables) -> HMM:
     tables = counterexample.counterexample if isinstance(counterexample, Step) else counterexample
     if not isinstance(tables, Tables):
         raise ValueError("there is no counterexample here; a refuted step has one")
+    if not tables.initial:
+        raise ValueError(
+            "this step's model is not a plain HMM; its tables are in `step.counterexample.factors`"
+        )
     initial, transition = _exact(tables.initial), _exact(tables.transition)
     if getattr(tables, "silent_start", False):
         if tables.end:

@@ -2,60 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import cached_property
-from itertools import islice, pairwise, product
+from itertools import product
 from math import prod
-from numbers import Integral
 from typing import Any
 
 import sympy
 from flint import fmpq
 
-from .symbolic.engines.factored import Factored
-from .symbolic.engines.model import (
-    END,
-    Distribution,
-    Matrix,
-    Outcome,
+from .exact import (
+    MOST_PATHS,
+    MOST_SYMBOLIC_OUTCOMES,
+    MOST_SYMBOLIC_VALUES,
+    Expr,
+    Table,
+    conditional,
+    evaluated,
+    exact,
+    expression,
+    factors_at,
+    is_row,
+    numbers_for,
+    stochastic_row,
+)
+from .model_joint import ModelJoint
+from .symbolic.engines.distribution import END, Distribution, Outcome, summed_joint
+from .symbolic.engines.numbers import Number
+from .symbolic.engines.parameters import (
     Parameters,
     Row,
+    RowKey,
     Shape,
-    summed_joint,
+    row_keys,
     symbolic_parameters,
 )
-from .symbolic.engines.numbers import Number, Undefined, reciprocal
-from .symbolic.terms import Sort, Variant
+from .symbolic.limits import TooLarge
+from .symbolic.model import Factor, Variable, hmm
 
-Expr = Any
 Observations = Sequence[int | None]
 Values = Mapping[int, int] | Observations
-MOST_PATHS = 100_000
-MOST_SYMBOLIC_OUTCOMES = 10_000
-MOST_SYMBOLIC_VALUES = 9  # a symbol's name has one digit for each index
-_MOST_TERMS_TO_FACTOR = 30
-_SHOWN_ROWS = 64
-
-
-class Table(dict[tuple[tuple[int, ...], tuple[int, ...]], Expr]):
-    """Probabilities by (hidden path, observed sequence). A notebook shows them typeset."""
-
-    def _repr_html_(self) -> str:
-        from .render.html import embedded
-        from .render.markup import tag
-        from .render.mathml import typeset
-
-        rows = [("z", "x", "p(z, x)")] + [
-            (*(",".join(str(n + 1) for n in values) for values in outcome), _flat(value))
-            for outcome, value in islice(self.items(), _SHOWN_ROWS)
-        ]
-        more = len(self) - _SHOWN_ROWS
-        return embedded(
-            tag("div.outcomes", (tag("div", typeset(cell)) for row in rows for cell in row)),
-            tag("small", f"and {more:,} more rows") if more > 0 else None,
-        )
+_STATE, _SYMBOL = "z", "x"
+_INITIAL = Factor(_STATE)
+_TRANSITION, _EMISSION = (variable.factor for variable in hmm(_STATE, _SYMBOL).variables)
 
 
 class Joint:
@@ -84,8 +74,21 @@ class Joint:
                 f"{MOST_SYMBOLIC_VALUES} states or symbols; "
                 "Joint.of, with numbers for parameters, goes further"
             )
-        variant = Variant(ending=ending, varying=varying)
-        (self._parameters,) = symbolic_parameters(Shape(states, symbols, length), variant)
+        model = hmm(_STATE, _SYMBOL, ending=ending, varying=varying)
+        shape = Shape(((_STATE, states), (_SYMBOL, symbols)), length)
+        (self._parameters,) = symbolic_parameters(model, shape, most=MOST_SYMBOLIC_OUTCOMES)
+
+    @staticmethod
+    def from_model(
+        latex: str,
+        sizes: int | Mapping[str, int] = 2,
+        length: int = 1,
+        tables: Mapping[str, Any] | None = None,
+    ) -> ModelJoint:
+        """The joint of any model, written as its factors. Without `tables` it is symbolic."""
+        from .symbolic.query import read_model
+
+        return ModelJoint(read_model(latex), sizes, length, tables)
 
     @classmethod
     def of(
@@ -96,53 +99,58 @@ class Joint:
         `transition` is one matrix, or one for each of the `length - 1` moves. With `end`, each of
         its rows and that state's entry of `end` sum to 1.
         """
-        start = _distribution("initial", initial, len(initial))
+        start = stochastic_row("initial", initial, len(initial))
         states = len(start)
         if not 1 <= length <= 1000 or states**length > MOST_PATHS:
             raise ValueError(
                 f"a joint needs a length of 1 to 1000 and at most {MOST_PATHS:,} paths"
             )
 
-        def matrix(name: str, rows: Any, width: int, extra: Any = None) -> Matrix:
+        def matrix(name: str, rows: Any, width: int, extra: Any = None) -> tuple[Row, ...]:
             if len(rows) != states or (extra is not None and len(extra) != states):
                 raise ValueError(f"{name} needs one row for each of the {states} states")
             if extra is not None:
                 rows, width = [[*row, e] for row, e in zip(rows, extra, strict=True)], width + 1
-            return tuple(_distribution(f"{name}[{i}]", row, width) for i, row in enumerate(rows))
+            return tuple(stochastic_row(f"{name}[{i}]", row, width) for i, row in enumerate(rows))
 
-        varying = not len(transition) or _is_row(transition[0][0])
+        varying = not len(transition) or is_row(transition[0][0])
         if varying and len(transition) != length - 1:
             raise ValueError(f"transition needs one matrix for each of the {length - 1} moves")
-        given = list(transition) if varying else [transition] * (length - 1)
+        given = transition if varying else [transition]
         moves = [matrix("transition", rows, states, end) for rows in given]
         # After the last move only the end column is read.
-        stops = [0] * states if end is None else [_exact(entry) for entry in end]
-        last = tuple((1 - stop, *(0,) * (states - 1), stop) for stop in stops)
-        first = last if varying else matrix("transition", transition, states, end)
+        stops = [fmpq(0)] * states if end is None else [exact(entry) for entry in end]
+        moves.append(tuple((1 - stop, *(fmpq(0),) * (states - 1), stop) for stop in stops))
+        emits = matrix("emission", emission, len(emission[0]))
+
+        def row(key: RowKey) -> Row:
+            factor, time, values = key
+            if factor == _TRANSITION:
+                return moves[time - 2 if time else 0][values[0]]
+            return emits[values[0]] if values else start
+
         joint = cls.__new__(cls)
         joint._parameters = Parameters(
-            Variant(ending=end is not None, varying=varying),
-            start,
-            (first, *moves, last if varying else first),
-            (matrix("emission", emission, len(emission[0])),) * (length + 1),
+            hmm(_STATE, _SYMBOL, ending=end is not None, varying=varying),
+            Shape(((_STATE, states), (_SYMBOL, len(emits[0]))), length),
+            row,
         )
         return joint
 
     @property
     def initial(self) -> Expr:
-        return _matrix((self._parameters.initial,))
+        return self._matrix(_INITIAL)
 
     @property
     def transition(self) -> Expr:
         """Rows are "from". Where transitions vary, a list with a matrix for each move."""
-        model, states = self._parameters, self._shape.states
-        if model.variant.varying:
-            return [_matrix(matrix)[:, :states] for matrix in model.transitions[1:-1]]
-        return _matrix(model.transitions[0])[:, :states]
+        if self._chain.varying:
+            return [self._matrix(_TRANSITION, t) for t in range(2, self._shape.length + 1)]
+        return self._matrix(_TRANSITION)
 
     @property
     def emission(self) -> Expr:
-        return _matrix(self._parameters.emissions[0])
+        return self._matrix(_EMISSION)
 
     def evaluate(self, latex: str, /, **at: int) -> Expr:
         r"""One expression, in which z or q is hidden and x or o observed. All count from 1.
@@ -152,26 +160,19 @@ class Joint:
         >>> Joint(states=2, symbols=2, length=2).evaluate(r"\alpha_1(i)", i=1, x_1=1)
         b_11*pi_1
         """
-        from .symbolic.query import value_on
-
-        for name, value in at.items():
-            if not isinstance(value, Integral):
-                raise ValueError(f"{name} must be a whole number, not {value!r}")
-        return _expression(value_on(latex, self._distribution, {k: int(v) for k, v in at.items()}))
+        return expression(evaluated(latex, self._distribution, at))
 
     def substitution(
         self, initial: Any, transition: Any, emission: Any, end: Any = None
     ) -> dict[Expr, Expr]:
         """A number for each symbol, for an expression's `subs`. It takes what `Joint.of` takes."""
         own, shape = self._parameters, self._shape
-        if own.variant.varying and len(transition) and not _is_row(transition[0][0]):
+        if self._chain.varying and len(transition) and not is_row(transition[0][0]):
             transition = [transition] * (shape.length - 1)
         numbers = Joint.of(initial, transition, emission, shape.length, end)._parameters
-        if (numbers.shape, numbers.variant) != (shape, own.variant):
+        if (numbers.shape, numbers.model) != (shape, own.model):
             raise ValueError(f"these tables do not fit {self!r}")
-        entries = zip(_entries(own), _entries(numbers), strict=False)
-        pairs = ((_expression(entry), _expression(number)) for entry, number in entries)
-        return {symbol: number for symbol, number in pairs if symbol.is_Symbol}
+        return numbers_for(row_keys(own.model, shape), own, numbers)
 
     def probability(
         self,
@@ -204,11 +205,16 @@ class Joint:
             return self._conditional(future, state)
         # The state is out of reach. What follows it does not depend on the way there, so any
         # joint that does reach it gives the value.
-        model = self._parameters
-        row = tuple(fmpq(int(j == i)) for j in range(self._shape.states))
-        moves = ((row,) * len(row),) * (t + 1) + model.transitions[t + 1 :]
-        reaching = replace(model, initial=row, transitions=moves)
-        return _expression(summed_joint(reaching, state | future))
+        own = self._parameters
+        certain = tuple(fmpq(int(j == i)) for j in range(self._shape.size(_STATE)))
+
+        def row(key: RowKey) -> Row:
+            factor, time, values = key
+            early = factor.child == _STATE and (time or 0) <= t + 1
+            return certain if early else own.row(factor, values, time)
+
+        reaching = replace(own, model=own.model.changed(_STATE, varying=True), source=row, rows={})
+        return expression(_summed(reaching, state | future))
 
     def gamma(self, t: int, i: int, observations: Observations) -> Expr:
         """p(z_t = i | x)"""
@@ -220,21 +226,21 @@ class Joint:
 
     def table(self, observations: Observations | None = None) -> Table:
         """The probability of each (hidden path, observed sequence) that fits `observations`."""
-        shape = self._shape
+        shape, (hidden, emitted) = self._shape, self._sizes
         known = [None] * shape.length if observations is None else observations
-        choices = [range(shape.symbols) if symbol is None else [symbol] for symbol in known]
-        if shape.states**shape.length * prod(map(len, choices)) > MOST_PATHS:
+        choices = [range(emitted) if symbol is None else [symbol] for symbol in known]
+        if hidden**shape.length * prod(map(len, choices)) > MOST_PATHS:
             raise ValueError(f"the table would have more than {MOST_PATHS:,} rows")
         return Table(
             ((states, symbols), self._product(states, symbols))
-            for states in product(range(shape.states), repeat=shape.length)
+            for states in product(range(hidden), repeat=shape.length)
             for symbols in product(*choices)
         )
 
     def __repr__(self) -> str:
-        shape, variant = self._shape, self._parameters.variant
-        kind = ", ending=True" * variant.ending + ", varying=True" * variant.varying
-        return f"Joint(states={shape.states}, symbols={shape.symbols}, length={shape.length}{kind})"
+        (states, symbols), chain = self._sizes, self._chain
+        kind = ", ending=True" * chain.stops + ", varying=True" * chain.varying
+        return f"Joint(states={states}, symbols={symbols}, length={self._shape.length}{kind})"
 
     def _repr_latex_(self) -> str:
         tables = {r"\pi": self.initial, "A": self.transition, "B": self.emission}
@@ -242,14 +248,23 @@ class Joint:
 
     def _product(self, states: Sequence[int], symbols: Sequence[int]) -> Expr:
         """What `path` gives, with its factors left apart."""
-        model, outcome = self._parameters, self._outcome(states, ()) | self._whole(symbols)
-        path = [*states, END] if model.variant.ending else states
-        factors = [
-            model.initial[path[0]],
-            *(model.transitions[t][i][j] for t, (i, j) in enumerate(pairwise(path), 1)),
-            *(model.emissions[t][i][outcome[Sort.SYMBOL, t]] for t, i in enumerate(states, 1)),
-        ]
-        return sympy.Mul(*map(_expression, factors))
+        outcome = self._outcome(states, ()) | self._whole(symbols)
+        return factors_at(self._parameters, outcome, list(outcome))
+
+    def _matrix(self, factor: Factor, time: int | None = None) -> Expr:
+        """Without the column of the end state."""
+        given = product(range(self._shape.size(_STATE)), repeat=len(factor.parents))
+        rows = (self._parameters.row(factor, values, time) for values in given)
+        width = self._shape.size(factor.child)
+        return sympy.Matrix([[expression(entry) for entry in row[:width]] for row in rows])
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        return self._shape.size(_STATE), self._shape.size(_SYMBOL)
+
+    @property
+    def _chain(self) -> Variable:
+        return self._parameters.model.named[_STATE]
 
     @property
     def _shape(self) -> Shape:
@@ -257,18 +272,18 @@ class Joint:
 
     @cached_property
     def _distribution(self) -> Distribution:
-        return Distribution(self._parameters, summed_joint)
+        return Distribution(self._parameters, _summed)
 
     def _outcome(self, states: Values, observations: Values) -> Outcome:
         outcome: Outcome = {}
-        for sort, values in (Sort.STATE, states), (Sort.SYMBOL, observations):
+        for sort, word, values in (_STATE, "state", states), (_SYMBOL, "symbol", observations):
             for time, value in values.items() if isinstance(values, Mapping) else enumerate(values):
                 if time not in range(self._shape.length):
                     raise ValueError(f"time {time} is outside 0..{self._shape.length - 1}")
                 if value is None:
                     continue
                 if value not in range(size := self._shape.size(sort)):
-                    raise ValueError(f"{sort} {value!r} at time {time} is outside 0..{size - 1}")
+                    raise ValueError(f"{word} {value!r} at time {time} is outside 0..{size - 1}")
                 outcome[sort, time + 1] = int(value)
         return outcome
 
@@ -277,75 +292,20 @@ class Joint:
         length = self._shape.length
         if len(observations) != length:
             raise ValueError(f"this joint needs {length} observations, not {len(observations)}")
-        stop = {(Sort.STATE, length + 1): END} if self._parameters.variant.ending else {}
+        stop = {(_STATE, length + 1): END} if self._chain.stops else {}
         return self._outcome((), observations) | stop
 
     def _conditional(self, events: Outcome, given: Outcome | None = None) -> Expr:
-        given = given or {}
-        try:
-            scale = reciprocal(self._distribution.probability(given)) if given else 1
-        except Undefined:
-            raise ZeroDivisionError("the condition has probability zero") from None
-        if any(given.get(key, value) != value for key, value in events.items()):
-            return sympy.Integer(0)
-        return _expression(self._distribution.probability(given | events) * scale)
+        return expression(conditional(self._distribution, events, given or {}))
 
 
-def _flat(product: Expr) -> str:
-    return str(sympy.latex(product)).replace(r"\left", "").replace(r"\right", "")
-
-
-def _is_row(entry: Any) -> bool:
-    return hasattr(entry, "__len__") and not isinstance(entry, str)
-
-
-def _entries(model: Parameters) -> list[Number]:
-    moves = model.transitions[1:] if model.variant.varying else model.transitions[:1]
-    return [x for rows in ((model.initial,), model.emissions[0], *moves) for r in rows for x in r]
-
-
-def _exact(number: Any) -> fmpq:
+def _summed(parameters: Parameters, outcome: Outcome) -> Number:
+    """A joint may have more paths than the engine sums at once. They then go in parts."""
     try:
-        return fmpq(*Fraction(str(number)).as_integer_ratio())
-    except (ValueError, ZeroDivisionError):
-        raise ValueError(f"{number!r} is not a number such as 0.3 or '3/10'") from None
-
-
-def _distribution(name: str, entries: Any, size: int) -> Row:
-    row = tuple(map(_exact, entries))
-    if len(row) != size or sum(row) != 1 or min(row) < 0:
-        raise ValueError(f"{name} must be {size} non-negative numbers that sum to exactly 1")
-    return row
-
-
-def _expression(number: Number) -> Expr:
-    if isinstance(number, fmpq):
-        return sympy.Rational(int(number.p), int(number.q))
-    value = Factored.of(number).cancelled()
-    factors = [sympy.Rational(str(value.coefficient))]
-    for polynomial, power in value.powers.items():
-        factors += (factor**power for factor in _factors(polynomial.element))
-    expression = sympy.Mul(*factors)
-    return expression.xreplace({symbol: _written(symbol) for symbol in expression.free_symbols})
-
-
-def _factors(polynomial: Any) -> Iterator[Expr]:
-    """As one would write them: 1 - a, which is positive, and not a - 1."""
-    short = len(polynomial) <= _MOST_TERMS_TO_FACTOR
-    constant, parts = polynomial.factor_list() if short else (1, [(polynomial, 1)])
-    for part, count in parts:
-        # Where the symbols are small, the term of lowest degree gives the sign.
-        sign = 1 if part[min(part, key=sum)] > 0 else -1
-        constant *= sign**count
-        yield (part * sign).as_expr() ** count
-    yield sympy.Integer(int(constant))
-
-
-def _written(symbol: Expr) -> Expr:
-    """Indices from 1, and no assumptions, so that `subs` finds a symbol by its name."""
-    stem, _, indices = symbol.name.rpartition("_")
-    return sympy.Symbol(f"{stem}_{''.join(str(int(digit) + 1) for digit in indices)}")
-
-
-def _matrix(rows: Matrix) -> Expr:
-    return sympy.Matrix([[_expression(entry) for entry in row] for row in rows])
+        return summed_joint(parameters, outcome)
+    except TooLarge:
+        place = next((at for at in parameters.model.ancestors(outcome) if at not in outcome), None)
+        if place is None:
+            raise
+        values = range(parameters.shape.size(place[0]))
+        return sum(_summed(parameters, outcome | {place: value}) for value in values)

@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING, Any
 from .render.graph import graph
 from .render.html import embedded
 from .render.markup import Markup
-from .symbolic.report import Step, Variable
+from .symbolic.explain.models import describe
+from .symbolic.explain.show import Printer
+from .symbolic.lettering import Lettering
+from .symbolic.model import hmm as plain_hmm
+from .symbolic.report import Independence, ModelReport, Step
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,26 +39,25 @@ class Picture:
 def draw_graph(step: Step | None = None, number: int = 0) -> Picture:
     """The graph of an HMM; with a step, the independence that it uses or wrongly assumes.
 
-    `number` chooses among `step.independences`.
+    `number` chooses among `step.independences`. A step that has none gives its model's graph.
     """
+    drawn: Independence | ModelReport
     if step is None:
-        times = {0: "1", 1: "2", 3: "t", 4: "{t+1}", 6: "T"}
+        drawn = describe(Printer(plain_hmm(), Lettering()), None, 1, "named")
         description = "each hidden state z depends on the one before, and emits one symbol x"
-        variables: Sequence[Variable] = [
-            Variable(f"{letter}_{time}", column, letter == "z", None)
-            for column, time in times.items()
-            for letter in "zx"
-        ]
     elif number in range(len(step.independences)):
-        independence = step.independences[number]
-        description = "it is false that " * (not independence.holds) + independence.text
-        variables = independence.variables
+        drawn = step.independences[number]
+        description = "it is false that " * (not drawn.holds) + drawn.text
+    elif step.model and not number:
+        drawn, description = step.model, step.model.factorisation
     else:
         count = len(step.independences)
         raise ValueError(
             f"this step rests on {count} independences, so there is no number {number}"
         )
-    return Picture(description, graph(variables, description).source)
+    if not drawn.variables:
+        raise ValueError("no model is stated for this step, so it has no graph")
+    return Picture(description, graph(drawn.variables, drawn.edges, description).source)
 
 
 def plot_posterior(

@@ -63,8 +63,8 @@ def _details(step: Step, first_index: int) -> Iterator[str]:
     yield from (f"{label}: {text}" for label, text in words.details(step, verbose=False))
     if step.counterexample:
         yield "counterexample:"
-        for label, text in words.counterexample_lines(step.counterexample, first_index):
-            yield f"  {label:<11} {text}"
+        lines = words.counterexample_lines(step.counterexample, first_index)
+        yield from (f"  {line}" for line in words.aligned(lines))
 
 
 def _command(annotation: _Annotation) -> str:

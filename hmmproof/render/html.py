@@ -9,6 +9,7 @@ from importlib.resources import files
 from ..checking import FAILED, PASSED, UNDECIDED, UNREADABLE, Report
 from ..symbolic.report import FileReport, Step, Verdict
 from . import rows, words
+from .graph import graph
 from .markup import Content, Markup, source, tag
 
 _SHORT_REPORT = 25  # steps; in a longer output the failures would be hard to find
@@ -40,7 +41,11 @@ def as_output(report: Report) -> str:
         return embedded(_failures_first(report))
     (file,) = report.files
     return embedded(
-        _chains(file, file.steps, unfold=True), _faults(file), _outcome(report), _notation(file)
+        _chains(file, file.steps, unfold=True),
+        _faults(file),
+        _outcome(report),
+        _models(file),
+        _notation(file),
     )
 
 
@@ -70,6 +75,7 @@ def _failures_first(report: Report) -> Iterator[Content]:
         yield tag(
             "section",
             tag("h2", file.path),
+            _models(file),
             _notation(file),
             _chains(file, others, unfold=False),
             _folded(f"{len(skipped)} skipped", _chains(file, skipped, unfold=False))
@@ -113,6 +119,22 @@ def _outcome(report: Report) -> Content:
     return tag("div.outcome", rows.badge(*outcome), tag("span", summary))
 
 
+def _models(file: FileReport) -> Iterator[Markup]:
+    """Everyone knows a plain HMM's graph, so that one starts folded."""
+    for model, known in words.models(file):
+        heading = rows.with_subscripts(model.factorisation), f" ({known})" * bool(known)
+        facts: list[tuple[str, Content]] = [
+            (label, rows.with_subscripts(text)) for label, text in words.model_details(model)
+        ]
+        if model.variables:
+            facts.append(("graph", graph(model.variables, model.edges, model.factorisation)))
+        if facts:
+            unfold = model.kind != "hmm" or bool(model.assumptions)
+            yield _folded(("model: ", heading), rows.facts(facts), unfold=unfold)
+        else:
+            yield tag("div.folded", heading)
+
+
 def _notation(file: FileReport) -> Content:
     meanings = (
         (rows.with_subscripts(name), rows.with_subscripts(meaning))
@@ -121,5 +143,5 @@ def _notation(file: FileReport) -> Content:
     return _folded("notation, as it was read", rows.facts(meanings)) if file.notation else None
 
 
-def _folded(summary: str, content: Content) -> Markup:
-    return tag("details.folded", tag("summary", summary), content)
+def _folded(summary: Content, content: Content, *, unfold: bool = False) -> Markup:
+    return tag("details.folded", tag("summary", summary), content, open="" if unfold else None)

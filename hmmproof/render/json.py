@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
+from typing import Any
 
 import msgspec
 
 from ..checking import Report
+from ..symbolic.report import FileReport
 
 FORMAT = 1
 
 
 def as_json(report: Report) -> str:
-    return json.dumps({"format": FORMAT, "files": msgspec.to_builtins(report.files)}, indent=1)
+    return json.dumps({"format": FORMAT, "files": list(map(_file, report.files))}, indent=1)
+
+
+def _file(file: FileReport) -> Any:
+    """A step gives its model by its position in `models`, so that each graph is written once."""
+    data = msgspec.to_builtins(
+        replace(file, steps=tuple(replace(step, model=None) for step in file.steps))
+    )
+    for written, step in zip(data["steps"], file.steps, strict=True):
+        written["model"] = file.models.index(step.model) if step.model in file.models else None
+    return data

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..symbolic.report import Counterexample, FileReport, Place, Side, Step, Verdict
+from ..symbolic.report import Counterexample, FactorTable, FileReport, Place, Side, Step, Verdict
 from . import words
 from .graph import graph
 from .markup import Content, Markup, tag
@@ -16,9 +16,10 @@ _SIGNS = {
     Verdict.PROVED: "✓", Verdict.VERIFIED: "✓", Verdict.REFUTED: "✗", Verdict.MALFORMED: "✗",
     Verdict.DEFINITION: "≡", Verdict.UNCHECKED: "?", Verdict.SKIPPED: "–",
 }  # fmt: skip
-_RELATIONS = {"\\propto": "∝", "\\approx": "≈", "\\gets": "←"}
+_RELATIONS = words.SIGNS | {"\\gets": "←"}
 _SHORT_SIDE = 26  # letters and signs; a longer left side gets a line of its own
-_SUBSCRIPT = re.compile(r"_(?:\{((?:[^{}]|\{[^{}]*\})*)\}|(\d+|[^\W_]))")
+_GROUP = r"\{((?:[^{}]|\{[^{}]*\})*)\}"
+_SCRIPT = re.compile(rf"_(?:{_GROUP}|(\d+|[^\W_]))|\^(?:{_GROUP}|(?<=\w\^)(\w)(?=_))")
 _MATRIX = re.compile(r"((?:\[[^][]*\] ?)+)(.*)")
 
 
@@ -54,10 +55,11 @@ def facts(pairs: Iterable[tuple[Content, Content]]) -> Markup:
 
 
 def with_subscripts(text: str) -> Iterator[Content]:
-    """Sets the subscripts of the tool's own notation. Text that quotes LaTeX stays as it is."""
+    """Sets the scripts of the tool's own notation. Text that quotes LaTeX stays as it is."""
     done = 0
-    for match in _SUBSCRIPT.finditer(text) if "\\" not in text else ():
-        yield text[done : match.start()], tag("sub", with_subscripts(match[1] or match[2] or ""))
+    for match in _SCRIPT.finditer(text) if "\\" not in text else ():
+        script = with_subscripts(next(filter(None, match.groups()), ""))
+        yield text[done : match.start()], tag("sub" if match[0][0] == "_" else "sup", script)
         done = match.end()
     yield text[done:]
 
@@ -68,6 +70,10 @@ def _side(side: Side) -> Content:
 
 def _relation(step: Step) -> Markup:
     return tag("span.relation", _RELATIONS.get(step.relation, step.relation))
+
+
+def _condition(step: Step) -> Content:
+    return tag("span.condition", typeset(step.condition)) if step.condition else None
 
 
 def _row(file: FileReport, step: Step, opening: Content, unfold: bool) -> Markup:
@@ -85,7 +91,7 @@ def _row(file: FileReport, step: Step, opening: Content, unfold: bool) -> Markup
             tag("span.expected", "as expected") if step.expected is not None else None,
         ),
         opening,
-        tag("div.right", _relation(step), tag("div", _side(step.right)))
+        tag("div.right", _relation(step), tag("div", _side(step.right), _condition(step)))
         if step.left != step.right
         else None,
         tag("span.line", f"cell {step.cell}, " * bool(step.cell), f"line {step.place.line}"),
@@ -110,10 +116,13 @@ def _evidence(file: FileReport, step: Step, doubtful: bool) -> Iterator[tuple[st
         yield "fix", (tag("code", fix.summary), tag("div.mended", left, _relation(step), right))
     if step.counterexample:
         yield "counterexample", _counterexample(step.counterexample, file.first_index)
-    for independence in step.independences:
+    for independence in (each for each in step.independences if each.variables):
         text = independence.text if independence.holds else f"it is false that {independence.text}"
-        caption = tag("div", with_subscripts(text)) if independence.holds else None
-        yield "graph", (caption, graph(independence.variables, text))
+        is_said = not independence.holds and independence.text in step.message
+        caption = None if is_said else tag("div", with_subscripts(text))
+        yield "graph", (caption, graph(independence.variables, independence.edges, text))
+    if step.code:
+        yield "code", tag("code", step.code)
     for label, text in words.details(step, verbose=True):
         if label not in ("because", "fix"):
             yield label, text if label in ("expected", "help") else with_subscripts(text)
@@ -123,10 +132,22 @@ def _excerpt(place: Place) -> Markup:
     return tag("code.excerpt", place.before.lstrip(), tag("mark", place.text), place.after)
 
 
+def _factor_table(table: FactorTable, first_index: int) -> Markup:
+    rows = list(words.rows_of(table, first_index))
+    return tag(
+        "div",
+        tag("span.label", with_subscripts(table.name)),
+        tag("span.heads", (tag("span", head) for head, _ in rows)) if table.parents else None,
+        tag("span.matrix", (tag("span", (tag("span", x) for x in row)) for _, row in rows)),
+        None if table.complete else tag("small", words.UNLISTED),
+    )
+
+
 def _counterexample(example: Counterexample, first_index: int) -> Markup:
-    tables, values = [], []
-    for label, text in words.counterexample_lines(example, first_index):
-        name = tag("span.label", label)
+    tables = [_factor_table(table, first_index) for table in words.factor_tables(example)]
+    values = []
+    for label, text in words.other_lines(example, first_index):
+        name = tag("span.label", with_subscripts(label))
         if matrix := _MATRIX.fullmatch(text):
             rows = re.findall(r"\[(.*?)\]", matrix[1])
             cells = (tag("span", (tag("span", entry) for entry in row.split())) for row in rows)

@@ -49,16 +49,23 @@ def lines(report: Report, *, verbose: bool = False, width: int = WIDTH) -> Itera
                 file,
                 verbose or any(map(words.needs_attention, file.steps)) or len(report.files) == 1,
             )
-    joints = (line for step in report.steps for line in step.checked if line.startswith("joint"))
-    if sizes := sorted({line.removeprefix("joint: ").rpartition(",")[0] for line in joints}):
-        listed = "; ".join(sizes[:3] + ["..."] * (len(sizes) > 3))
-        yield Text(harmless(f"Passing steps were checked on the exact joint at {listed}"), "dim")
+    yield from _joints(report)
     yield Text(harmless(words.summary(report)), "bold green" if report.ok else "bold")
 
 
+def _joints(report: Report) -> Iterator[Text]:
+    joints = [line for step in report.steps for line in step.checked if line.startswith("joint")]
+    if sizes := sorted({line.removeprefix("joint: ").rpartition(",")[0] for line in joints}):
+        listed = "; ".join(sizes[:3] + ["..."] * (len(sizes) > 3))
+        yield Text(harmless(f"Passing steps were checked on the exact joint at {listed}"), "dim")
+    if count := sum(not line.endswith("symbolic parameters") for line in joints):
+        yield Text(f"For {count} of them it used exact numbers in place of symbols", "dim")
+
+
 def _step(file: FileReport, step: Step, verbose: bool, width: int) -> Iterator[Text]:
+    heading = f"{step.verdict}[{step.code}]" if step.code else step.verdict
     yield from _excerpt(
-        step.verdict, _COLOURS[step.verdict], step.message, file, step.cell, step.place, width
+        heading, _COLOURS[step.verdict], step.message, file, step.cell, step.place, width
     )
     pad = " " * len(str(step.place.line))
 
@@ -73,8 +80,8 @@ def _step(file: FileReport, step: Step, verbose: bool, width: int) -> Iterator[T
                 yield note(label, _clipped(" ".join(side.text.split()), 3 * width))
     if step.counterexample:
         yield note("counterexample", "")
-        for label, text in words.counterexample_lines(step.counterexample, file.first_index):
-            yield Text(harmless(f"{pad}     {label:<11} {text}"))
+        example = words.counterexample_lines(step.counterexample, file.first_index)
+        yield from (Text(harmless(f"{pad}     {line}")) for line in words.aligned(example))
     yield from (note(label, text) for label, text in words.details(step, verbose=verbose))
     yield Text()
 
@@ -122,4 +129,15 @@ def _notation(file: FileReport, whole: bool) -> Iterator[Text]:
         yield from (
             Text(harmless(f"  {k} = {v}")) for k, v in file.notation.items() if k not in roles
         )
+    if whole or any(model.kind != "hmm" or model.assumptions for model in file.models):
+        yield from _models(file)
+    if whole:
         yield Text()
+
+
+def _models(file: FileReport) -> Iterator[Text]:
+    for model, known in words.models(file):
+        details = (f"{label} {text}" for label, text in words.model_details(model))
+        label = f"Model ({known}): " if known else "Model: "
+        text = "; ".join([model.factorisation, *details])
+        yield Text.assemble((harmless(label), "bold"), harmless(text))

@@ -4,14 +4,31 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
+from itertools import groupby
 from typing import Any
 
 from ..checking import Report
-from ..symbolic.report import Counterexample, FileReport, Place, Step, Tables, Verdict
+from ..symbolic.report import (
+    Counterexample,
+    FactorTable,
+    FileReport,
+    FunctionValue,
+    ModelReport,
+    Place,
+    Step,
+    Tables,
+    Verdict,
+)
 
 _BLANKS = str.maketrans("\t\f\n", "   ")
 _ACTIVE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+UNLISTED = "(the other rows do not matter)"
+SIGNS = {
+    "\\propto": "∝", "\\approx": "≈", "\\ne": "≠", "\\perp": "⊥", "\\not\\perp": "⊥̸",
+    "\\le": "≤", "\\ge": "≥", "<": "<", ">": ">",
+}  # fmt: skip
 
 
 def harmless(text: str) -> str:
@@ -49,15 +66,63 @@ def summary(report: Report) -> str:
     return f"{', '.join(parts)} in {files} file{'s' * (files != 1)}"
 
 
+def models(file: FileReport) -> Iterator[tuple[ModelReport, str]]:
+    """Each model once, with how it is known and where it starts to apply."""
+    starts: dict[ModelReport, list[str]] = {}
+    for model in file.models:
+        where = f"cell {model.cell}, " * bool(model.cell) + f"line {model.line}"
+        starts.setdefault(replace(model, cell=None, line=0), []).append(where)
+    for model, places in starts.items():
+        listed = "; ".join(places[:3] + ["..."] * (len(places) > 3))
+        yield model, ", ".join(filter(None, (model.origin, f"from {listed}" * (len(starts) > 1))))
+
+
+def model_details(model: ModelReport) -> Iterator[tuple[str, str]]:
+    """(label, text) for what a model says beside its factorisation."""
+    if model.inputs:
+        yield f"input{'s' * (len(model.inputs) > 1)}", ", ".join(model.inputs)
+    yield from (("assuming", assumption) for assumption in model.assumptions)
+    yield from (("where", note) for note in model.notes)
+
+
 def counterexample_lines(example: Counterexample, first_index: int) -> Iterator[tuple[str, str]]:
-    """(label, text) for each line. States and symbols are numbered as the author numbers them."""
-    if len(example.initial) > 1 or len(example.emission[0]) > 1:
+    """(label, text) for each line. Values are numbered as the author numbers them."""
+    for table in factor_tables(example):
+        rows = (
+            f"{head}: " * bool(head) + f"[{' '.join(row)}]"
+            for head, row in rows_of(table, first_index)
+        )
+        yield table.name, "  ".join(rows) + f"  {UNLISTED}" * (not table.complete)
+    yield from other_lines(example, first_index)
+
+
+def aligned(lines: Iterable[tuple[str, str]]) -> list[str]:
+    pairs = list(lines)
+    width = max(11, *(len(label) + 1 for label, _ in pairs))
+    return [f"{label:<{width}} {text}" for label, text in pairs]
+
+
+def factor_tables(example: Counterexample) -> tuple[FactorTable, ...]:
+    """A plain HMM's tables go by their usual names, among the other lines."""
+    return () if example.initial else example.factors
+
+
+def rows_of(table: FactorTable, first_index: int) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each row, after the values of its parents."""
+    for values, row in zip(table.given, table.rows, strict=True):
+        yield ",".join(str(value + first_index) for value in values), row
+
+
+def other_lines(example: Counterexample, first_index: int) -> Iterator[tuple[str, str]]:
+    if example.initial and (len(example.initial) > 1 or len(example.emission[0]) > 1):
         for number, tables in enumerate((example, *example.others)):
             yield from (
                 (label + "'" * number, text)
                 for label, text in _tables(tables, example.silent_start)
             )
         yield "observed", " ".join(str(symbol + first_index) for symbol in example.observations)
+    for name, entries in groupby(example.functions, key=lambda entry: entry.name):
+        yield name, "  ".join(_function_value(entry, first_index) for entry in entries)
     if example.at:
         shown = (
             f"{name} = {value + first_index * (name not in example.times)}"
@@ -66,6 +131,13 @@ def counterexample_lines(example: Counterexample, first_index: int) -> Iterator[
         yield "at", ", ".join(shown)
     yield "left", _number(example.left, first_index)
     yield "right", _number(example.right, first_index)
+
+
+def _function_value(entry: FunctionValue, first_index: int) -> str:
+    shown = (
+        value + first_index * (n not in entry.times) for n, value in enumerate(entry.arguments)
+    )
+    return f"{','.join(map(str, shown))}: " * bool(entry.arguments) + entry.value
 
 
 def _tables(tables: Tables, silent_start: bool) -> Iterator[tuple[str, str]]:
@@ -104,10 +176,15 @@ def _number(text: str, first_index: int) -> str:
 def details(step: Step, *, verbose: bool) -> Iterator[tuple[str, str]]:
     """(label, text) for everything that a step says beside its message and its counterexample."""
     if verbose and step.left.reading and step.right.reading:
-        relation = {"\\propto": "∝", "\\approx": "≈"}.get(step.relation, "=")
+        relation = SIGNS.get(step.relation, "=")
         yield "read as", f"{step.left.reading}  {relation}  {step.right.reading}"
     if step.reasons:
         yield "because", "; ".join(step.reasons)
+    for assumed in (each for each in step.independences if not each.holds):
+        if assumed.text not in step.message and not step.verdict.passes:
+            yield "assumes", assumed.text
+        if assumed.path:
+            yield "open path", assumed.path
     conditions = [step.range] * bool(step.range) + [f"{event} > 0" for event in step.positive]
     if conditions and step.checked:
         yield "where", ", ".join(filter(None, conditions))

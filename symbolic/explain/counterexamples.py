@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 from math import prod
 
 from flint import arb
@@ -12,12 +11,13 @@ from flint import arb
 from .. import terms as tm
 from ..engines.joint import recompute
 from ..engines.numbers import Number
-from ..engines.parameters import Parameters, tables
+from ..engines.parameters import Parameters
 from ..engines.refuter import Point
 from ..model import Factor
 from ..report import Counterexample, FactorTable, FunctionValue, Rows, Tables
 from ..terms import TIME, Claim, Time
-from .show import Printer, first_time, plain
+from .factors import headings
+from .show import Printer, plain
 
 _MOST_ROWS = 32
 
@@ -32,7 +32,8 @@ def counterexample(point: Point, printer: Printer, claim: Claim | None = None) -
     first = point.versions[0]
     printer = replace(printer, model=first.model)
     at, times = _values(point, printer)
-    factors = (t for n, each in enumerate(point.versions) for t in _factors(each, n, printer))
+    versions = point.versions if any(each.rows for each in point.versions) or not claim else ()
+    factors = (t for n, each in enumerate(versions) for t in _factors(each, n, printer))
     example = Counterexample(
         (), (), (), None, (), at, _exact(point.left), _exact(point.right), times,
         factors=tuple(factors),
@@ -74,28 +75,16 @@ def _values(point: Point, printer: Printer) -> tuple[dict[str, int], tuple[str, 
 
 
 def _factors(parameters: Parameters, version: int, printer: Printer) -> Iterator[FactorTable]:
-    model, shape = parameters.model, parameters.shape
-    for (factor, time), sorts in () if model.weight else tables(model, shape).items():
-        variable, when = model.named[factor.child], time or first_time(model, factor)
-        now = Time("", when)
-        if time is None and factor == variable.factor:
-            now = Time(printer.lettering.time)
-        elif when > shape.length:
-            continue
-        parents = tuple(
-            printer.variable(name, now + (at - when))
-            for name, at in model.parents((factor.child, when))
-        )
-        complete = prod(map(shape.size, sorts)) <= _MOST_ROWS
-        given = tuple(
-            product(*(range(shape.size(sort)) for sort in sorts))
-            if complete
-            else sorted(key[2] for key in parameters.rows if key[:2] == (factor, time))
-        )
-        rows = tuple(tuple(map(str, parameters.row(factor, values, time))) for values in given)
-        bar = f" | {', '.join(parents)}" * bool(parents)
-        name = f"P{chr(39) * version}({printer.variable(factor.child, now)}{bar})"
-        yield FactorTable(name, parents, given, rows, complete)
+    shape = parameters.shape
+    for heading in () if parameters.model.weight else headings(shape, printer):
+        table = heading.factor, heading.own_time
+        read = sorted((key for key in parameters.rows if key[:2] == table), key=lambda key: key[2])
+        complete = prod(map(shape.size, heading.sorts)) <= _MOST_ROWS
+        if read or (complete and (heading.lasting or heading.time <= shape.length)):
+            keys = list(heading.keys(shape)) if complete else read
+            rows = tuple(tuple(map(str, parameters.source(key))) for key in keys)
+            given = tuple(values for _, _, values in keys)
+            yield FactorTable(heading.name(version), heading.parents, given, rows, complete)
 
 
 def _functions(

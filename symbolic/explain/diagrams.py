@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from ..model import Place
 from ..report import Edge, Variable
@@ -50,25 +50,38 @@ class Diagram:
 
     @cached_property
     def cells(self) -> dict[Place, Cell]:
-        """Variables with no time lie in layers. Below them, each other one has a row."""
-        model = self.graph.model
+        """Each variable with a time has a row. The others lie in layers above those rows.
+
+        One that only feeds the last row lies below it, where its arrows cross nothing.
+        """
+        graph = self.graph
         columns = {
             time: n + sum(b - a > 1 for a, b in pairwise(self.times[: n + 1]))
             for n, time in enumerate(self.times)
         }
+        timed = [
+            v.name for v in sorted(graph.model.variables, key=lambda v: not v.is_input) if v.timed
+        ]
         layers = self._layers()
+        below = [
+            place
+            for place in chain(*layers)
+            if len(timed) > 1
+            and not graph.parents[place]
+            and {name for name, _ in graph.children[place]} == {timed[-1]}
+        ]
+        above = [kept for layer in layers if (kept := [p for p in layer if p not in below])]
         width = max([*(2 * len(layer) - 2 for layer in layers), *columns.values()])
         cells = {
             place: (width // 2 + 2 * n + 1 - len(layer), row)
-            for row, layer in enumerate(layers)
+            for row, layer in [*enumerate(above), (len(above) + len(timed), below)]
             for n, place in enumerate(layer)
         }
-        timed = sorted((v for v in model.variables if v.timed), key=lambda v: not v.is_input)
         return cells | {
-            (variable.name, time): (column, row)
+            (name, time): (column, row)
             for time, column in columns.items()
-            for row, variable in enumerate(timed, len(layers))
-            if (variable.name, time) in self.graph.parents
+            for row, name in enumerate(timed, len(above))
+            if (name, time) in graph.parents
         }
 
     def _layers(self) -> list[list[Place]]:

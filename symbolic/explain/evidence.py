@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import product
+from dataclasses import replace
 from typing import Any
 
 import sympy
@@ -13,13 +13,14 @@ from .. import terms as tm
 from ..engines.factored import Factored
 from ..engines.joint import recompute, symbolic_joint
 from ..engines.numbers import Inexact, Undefined, reciprocal
-from ..engines.parameters import Parameters, Shape, tables
+from ..engines.parameters import Parameters, Shape
 from ..engines.refuter import Point
 from ..limits import TooLarge
 from ..terms import LAST, TIME, Claim, Time
 from ..verdicts.decide import Holds
 from .counterexamples import counterexample as counterexample
-from .show import Printer, first_time, plain
+from .factors import headings
+from .show import Printer, plain
 
 _SHORT_EXPRESSION = 110
 _MOST_TERMS = 300
@@ -108,14 +109,15 @@ def discrepancy(claim: Claim, point: Point, printer: Printer) -> str | None:
 def _entries(parameters: Parameters, printer: Printer) -> dict[Any, Any]:
     """Only an HMM's tables have letters that everyone knows. Other entries are spelled out."""
     names, model, shape = {}, parameters.model, parameters.shape
-    for (factor, time), sorts in tables(model, shape).items():
-        when = first_time(model, factor) if time is None else time
-        for values in product(*(range(shape.size(sort)) for sort in sorts)):
-            places = zip(model.parents((factor.child, when)), values, strict=True)
-            given = tuple(tm.Is(Time("", t), tm.Lit(sort, n)) for (sort, t), n in places)
-            for n, entry in enumerate(parameters.row(factor, values, time)[:-1]):
-                event = tm.Is(Time("", when), tm.Lit(factor.child, n))
-                text = printer.term(tm.Prob((event,), given))
+    for heading in headings(shape, replace(printer, model=model)):
+        child, parents = heading.factor.child, model.parents((heading.factor.child, heading.time))
+        for key in heading.keys(shape):
+            pairs = zip(parents, key[2], strict=True)
+            given = tuple(tm.Is(Time("", t), tm.Lit(sort, n)) for (sort, t), n in pairs)
+            for n, entry in enumerate(parameters.source(key)[:-1]):
+                text = printer.term(
+                    tm.Prob((tm.Is(Time("", heading.time), tm.Lit(child, n)),), given)
+                )
                 names[entry.element.as_expr()] = sympy.Symbol(text, positive=True)
     return names
 
