@@ -6,6 +6,7 @@ kind of model a claim is about.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -155,9 +156,15 @@ class Model:
 
     def is_shared(self, factor: Factor) -> bool:
         """Whether a table is the same at each time at which it applies."""
-        variable = self.named[factor.child]
-        varies = variable.varying and factor.parents == variable.parents
-        return not varies and not any(parent.past for parent in factor.parents)
+        varies = self.named[factor.child].varying and factor == self.named[factor.child].factor
+        past = any(parent.past for parent in factor.parents)
+        return not (varies or past or factor in self._repeated_starts)
+
+    @cached_property
+    def _repeated_starts(self) -> set[Factor]:
+        """With parents only at t-2, times 1 and 2 both lack them. Nothing ties those two laws."""
+        used = Counter(map(self.factor, self.places(self.longest_lag)))
+        return {f for f, count in used.items() if count > 1 and f != self.named[f.child].factor}
 
     def ancestors(self, places: Iterable[Place]) -> list[Place]:
         """These places and all that they depend on, parents first."""

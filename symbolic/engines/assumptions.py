@@ -6,9 +6,10 @@ solutions, and the result counts only once every assumption has been checked on 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import Any, TypeVar
 
 from flint import fmpq, fmpq_mat
 
@@ -20,32 +21,54 @@ from .evaluate import Evaluator, Key
 from .numbers import Inexact, Undefined
 from .parameters import Parameters, Row, RowKey, row_keys
 
-_LENGTH = 3  # far enough to see an assumption about every time fail
+Item = TypeVar("Item")
 _MOST_ENTRIES = 40
+UNSATISFIED = "the tool cannot make models that obey the assumptions before it"
 
 
 class Unsatisfied(TooLarge):
     """No tables were found that obey the assumptions."""
 
 
-def conforming(parameters: Parameters, trial: int) -> Parameters:
-    """`trial` picks the table that gives way, since each may reach other solutions."""
+def conforming(parameters: Parameters, trial: int) -> Parameters | None:
+    """`trial` picks the first assumption, and the table that gives way to it.
+
+    Each choice may reach other solutions. A symmetric chain with a stationary start is uniform, or
+    else never moves, and which is found depends on the order.
+    """
     model = parameters.model
-    for count in range(1, len(model.assumptions) + 1):
-        keys: dict[object, list[RowKey]] = {}
-        for key in row_keys(model, parameters.shape):
-            if key[1] is None:
-                keys.setdefault(key[0], []).append(key)
-        groups = list(keys.values())
-        turn = trial % len(groups) if groups else 0
-        tried = (
-            _projected(parameters, rows, model.assumptions[:count])
-            for rows in groups[turn:] + groups[:turn]
-        )
+    if any(claim.at_least for claim in model.assumptions):
+        return None  # a projection would keep to the boundary
+    keys: dict[object, list[RowKey]] = {}
+    for key in row_keys(model, replace(parameters.shape, length=0)):
+        if key[1] is None:
+            keys.setdefault(key[0], []).append(key)
+    turn, first = divmod(trial, len(model.assumptions))
+    assumptions = tuple(_rotated(model.assumptions, first))
+    for count in range(1, len(assumptions) + 1):
+        groups = _rotated(list(keys.values()), turn)
+        tried = (_projected(parameters, rows, assumptions[:count]) for rows in groups)
         if not (found := next(filter(None, tried), None)):
-            raise Unsatisfied("the tool cannot make models that obey the assumptions before it")
+            return None
         parameters = found
     return parameters
+
+
+def obeys(parameters: Parameters) -> bool:
+    """At the tables' own length, which may not be the one at which they were projected."""
+    assumptions = parameters.model.assumptions
+    return not any(_residuals(parameters, assumptions, parameters.shape.length))
+
+
+def _rotated(items: Sequence[Item], steps: int) -> list[Item]:
+    steps %= len(items) or 1
+    return [*items[steps:], *items[:steps]]
+
+
+def _long_enough(assumptions: tuple[tm.Claim, ...]) -> int:
+    """To reach each time that is mentioned, and to see an assumption about every time fail."""
+    offsets = [0, *(p.offset for p in tm.walk(assumptions, unfold=True) if isinstance(p, tm.Time))]
+    return max(3, max(offsets) - min(offsets) + 2)
 
 
 def _with_entries(parameters: Parameters, keys: list[RowKey], entries: list[fmpq]) -> Parameters:
@@ -58,14 +81,16 @@ def _with_entries(parameters: Parameters, keys: list[RowKey], entries: list[fmpq
     return replace(parameters, source=source, rows={})
 
 
-def _residuals(parameters: Parameters, assumptions: tuple[tm.Claim, ...]) -> Iterator[fmpq]:
+def _residuals(
+    parameters: Parameters, assumptions: tuple[tm.Claim, ...], length: int
+) -> Iterator[fmpq]:
     """The difference of the two sides of each assumption, at each of its points."""
-    shape = replace(parameters.shape, length=_LENGTH)
+    shape = replace(parameters.shape, length=length)
     versions = [Distribution(replace(parameters, shape=shape), eliminated)]
     budget = Budget(EVALUATION_STEPS)
     for claim in assumptions:
         names = tm.free_times(claim)
-        for row in product(*(range(claim.earliest(n), _LENGTH + 1) for n in names)):
+        for row in product(*(range(claim.earliest(n), length + 1) for n in names)):
             times: dict[Key, int] = {(TIME, n): time for n, time in zip(names, row, strict=True)}
             pending = [dict[Key, int]()]
             while pending:
@@ -94,10 +119,11 @@ def _projected(
     start, size = [entry for row in rows for entry in row], len(rows[0])
     if len(start) > _MOST_ENTRIES:
         return None
+    length = _long_enough(assumptions)
 
     def residuals(entries: list[fmpq]) -> list[fmpq]:
         totals = [sum(entries[n : n + size]) - 1 for n in range(0, len(entries), size)]
-        return [*totals, *_residuals(_with_entries(parameters, keys, entries), assumptions)]
+        return [*totals, *_residuals(_with_entries(parameters, keys, entries), assumptions, length)]
 
     try:
         base = residuals(start)
@@ -105,7 +131,8 @@ def _projected(
             return parameters
         moved = ([x + (m == n) for m, x in enumerate(start)] for n in range(len(start)))
         slopes = [[new - old for new, old in zip(residuals(e), base, strict=True)] for e in moved]
-        system, rank = fmpq_mat([*slopes, base]).transpose().rref()
+        columns: list[list[Any]] = [*slopes, base]
+        system, rank = fmpq_mat(columns).transpose().rref()
         matrix = fmpq_mat([row[:-1] for row in system.tolist()[:rank]])
         errors = fmpq_mat([row[-1:] for row in system.tolist()[:rank]])
         # A lopsided table may project onto negative entries; one nearer to uniform will not.

@@ -10,7 +10,8 @@ from math import prod
 from flint import arb, fmpq
 
 from .. import terms as tm
-from ..limits import OPEN_OUTCOMES, Budget, TooLarge
+from ..limits import EVALUATION_STEPS, OPEN_OUTCOMES, Budget, TooLarge
+from ..model import Place
 from ..terms import LENGTH, TIME, Op, Sort
 from . import numbers
 from .distribution import END, Distribution, Outcome, lift
@@ -177,27 +178,27 @@ class Evaluator:
             later = any(t >= time and v != END for (_, t), v in outcome.items())
             if value == END and (later or all(t != time - 1 for _, t in outcome)):
                 raise Inexact
-        if self.model.weight:
-            return self.weight(outcome) * numbers.reciprocal(self.weight({}))
-        return self.versions[version].probability(outcome, self.budget)
+        if not self.model.weight:
+            return self.versions[version].probability(outcome, self.budget)
+        if version:
+            raise Inexact  # there is only one set of potentials
+        places = self.model.places(self.shape.length)
+        if (count := prod(self.shape.size(name) for name, _ in places)) > OPEN_OUTCOMES:
+            raise TooLarge("the joint has too many outcomes to sum")
+        self.budget.spend(count // 8)  # also for known values, so that earlier work changes nothing
+        return self.weight(outcome, places) * numbers.reciprocal(self.weight({}, places))
 
-    def weight(self, outcome: Outcome) -> Number:
+    def weight(self, outcome: Outcome, places: list[Place]) -> Number:
         """An undirected model's product of potentials, summed over what is left open."""
         assert self.model.weight
         known, key = self.versions[0].known, frozenset(outcome.items())
         if key not in known:
-            places = self.model.places(self.shape.length)
-            options = [
-                [outcome[place]] if place in outcome else range(self.shape.size(place[0]))
-                for place in places
-            ]
-            if len(outcome) == len(places):
-                known[key] = self.number(self.model.weight, dict(outcome.items()))
-            elif prod(map(len, options)) > OPEN_OUTCOMES:
-                raise TooLarge("the joint has too many outcomes to sum")
+            if place := next((place for place in places if place not in outcome), None):
+                values = range(self.shape.size(place[0]))
+                known[key] = sum(self.weight(outcome | {place: n}, places) for n in values)
             else:
-                rows = (dict(zip(places, row, strict=True)) for row in product(*options))
-                known[key] = sum(map(self.weight, rows), fmpq(0))
+                alone = Evaluator(self.versions, _nothing_free, Budget(EVALUATION_STEPS))
+                known[key] = alone.number(self.model.weight, dict(outcome.items()))
         return known[key]
 
     def probability(self, term: tm.Prob, scope: Scope) -> Number:
@@ -279,6 +280,10 @@ class Evaluator:
         self.budget.spend(20 * self.shape.length)
         value = replace(self, versions=versions, applied={}).number(term.body, scope)
         return value.slope if isinstance(value, Dual) else fmpq(0)
+
+
+def _nothing_free(key: Key) -> int:
+    raise Inexact  # a joint that depends on a free index is no one distribution
 
 
 def largest(values: list[Number]) -> Number:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -15,11 +16,12 @@ from .. import terms as tm
 from ..limits import EVALUATION_STEPS, Budget, TooLarge
 from ..model import Model
 from ..terms import TIME, Claim, Sort
+from .assumptions import UNSATISFIED, Unsatisfied
 from .distribution import Distribution, summed_joint
 from .evaluate import Key, Scope
 from .numbers import BALL_BITS, Inexact, Undefined
 from .parameters import Shape, symbolic_parameters
-from .refuter import FINE, Point, compare, differs, drawn, parameter_sets, placings
+from .refuter import FINE, TRIALS, Point, compare, differs, drawn, parameter_sets, placings
 
 MOST_SYMBOLIC_OUTCOMES = 512
 NUMERIC_POINTS = 24
@@ -42,8 +44,11 @@ def symbolic_joint(model: Model, shape: Shape, sets: int) -> list[Distribution]:
 
 @lru_cache(maxsize=32)
 def _numeric_joint(model: Model, shape: Shape, sets: int) -> list[Distribution]:
-    tables = (drawn(model, shape, 0, f"joint {n}", FINE).parameters for n in range(sets))
-    return [Distribution(each, summed_joint) for each in tables]
+    for trial in range(TRIALS):
+        with suppress(Unsatisfied):
+            tables = [drawn(model, shape, trial, f"joint {n}", FINE) for n in range(sets)]
+            return [Distribution(each.parameters, summed_joint) for each in tables]
+    raise Unsatisfied(UNSATISFIED)
 
 
 def instances(claim: Claim, versions: Sequence[Distribution], times: Scope) -> Iterator[Point]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import count, cycle, product
 from random import Random
@@ -15,7 +15,7 @@ from .. import terms as tm
 from ..limits import EVALUATION_STEPS, TIME_SPAN, Budget, TooLarge
 from ..model import Model
 from ..terms import LENGTH, TIME, Claim
-from .assumptions import conforming
+from .assumptions import UNSATISFIED, Unsatisfied, conforming
 from .distribution import Distribution, eliminated
 from .evaluate import Evaluator, Key, Scope
 from .numbers import BALL_BITS, Inexact, Number, Undefined, equal, sign
@@ -23,6 +23,7 @@ from .parameters import Parameters, Shape, random_parameters
 
 FINE = 10_007  # a denominator at which a false identity is very unlikely to hold by chance
 SAMPLED_TIMES = 16
+TRIALS = 8  # where one set of tables does not speak for all
 Sizes = tuple[tuple[str, int], ...]
 
 
@@ -72,15 +73,30 @@ def mentioned_times(node: object, known: dict[tm.Definition, set[tm.Time]]) -> s
     return own | {base + t.offset for t in inner for base in values.get(t.var, [tm.Time(t.var)])}
 
 
+def _widths(claim: Claim) -> list[int]:
+    """How many times a claim mentions around the start, the end and each free time."""
+    offsets: dict[str, list[int]] = {"": [1], LENGTH: [0]}
+    for time in mentioned_times(claim, {}) - {tm.ALWAYS}:
+        offsets.setdefault(time.var + time.lag, [0]).append(time.offset)
+    return [max(each) - min(each) + 1 for each in offsets.values()]
+
+
+def convincing_length(claim: Claim, shortest: int) -> int:
+    """How far a search that ran out of work must have come, to count as evidence.
+
+    In a plain HMM only sums over paths run out, and two lengths past the least are asked for.
+    Elsewhere any step may, so there must be room to keep all its times apart, and for one gap.
+    """
+    apart = 0 if claim.model.is_hmm else sum(_widths(claim)) + claim.model.longest_lag
+    return max(shortest + 2, apart)
+
+
 def longest_length(claim: Claim) -> int:
     """Long enough to part all the times that a claim mentions, with one gap longer than 1."""
-    offsets: dict[str, list[int]] = {"": [1], LENGTH: [0]}
-    for time in mentioned_times(claim, {}):
-        offsets.setdefault(time.var + time.lag, [0]).append(time.offset)
-    if not claim.model.timed and len(offsets) == 2 and not tm.uses(claim, tm.Times, tm.Count):
+    widths = _widths(claim)
+    if not claim.model.timed and len(widths) == 2 and not tm.uses(claim, tm.Times, tm.Count):
         return 1
-    gap = claim.model.longest_lag
-    needed = sum(max(each) - min(each) + 1 + gap for each in offsets.values())
+    needed = sum(width + claim.model.longest_lag for width in widths)
     if needed > TIME_SPAN:
         raise TooLarge(f"its times need a sequence longer than the limit of {TIME_SPAN}")
     return max(needed, 6)
@@ -133,8 +149,18 @@ def compare(
 @lru_cache(maxsize=1024)
 def drawn(model: Model, shape: Shape, trial: int, seed: str, denominator: int) -> Distribution:
     """Seeded tables that obey the model's assumptions."""
-    parameters = random_parameters(model, shape, seed, denominator)
-    return Distribution(conforming(parameters, trial), eliminated)
+    if not model.assumptions:
+        return Distribution(random_parameters(model, shape, seed, denominator), eliminated)
+    if not (parameters := _conforming(model, shape.sizes, trial, seed, denominator)):
+        raise Unsatisfied(UNSATISFIED)
+    return Distribution(replace(parameters, shape=shape, rows={}, functions={}), eliminated)
+
+
+@lru_cache(maxsize=1024)
+def _conforming(
+    model: Model, sizes: Sizes, trial: int, seed: str, denominator: int
+) -> Parameters | None:
+    return conforming(random_parameters(model, Shape(sizes, 1), seed, denominator), trial)
 
 
 class Sampler:
@@ -148,9 +174,12 @@ class Sampler:
         self, shape: Shape, trial: int, budget: Budget, denominator: int = FINE
     ) -> Iterator[Point]:
         model = self.claim.model
-        versions = [
-            drawn(model, shape, trial, f"{trial} {n}", denominator) for n in range(self.sets)
-        ]
+        try:
+            versions = [
+                drawn(model, shape, trial, f"{trial} {n}", denominator) for n in range(self.sets)
+            ]
+        except Unsatisfied:
+            return  # another size or trial may have solutions
         for number, times in enumerate(placings(self.claim, self.names, shape.length)):
             turns = count()
 
@@ -211,7 +240,9 @@ def search(claim: Claim, *, thorough: bool = True) -> Search:
         or getattr(part, "op", None) in (tm.Op.MAX, tm.Op.ARGMAX)
         for part in tm.walk(claim, unfold=True)
     )
-    trials = (8 if piecewise or claim.at_least or claim.model.assumptions else 2) if thorough else 1
+    trials = (
+        (TRIALS if piecewise or claim.at_least or claim.model.assumptions else 2) if thorough else 1
+    )
     with ctx.workprec(BALL_BITS):
         for number, size in enumerate(sizes if thorough else sizes[:2]):
             budget = Budget(EVALUATION_STEPS // (8 if thorough else 100) * (1 if number else 2))

@@ -6,13 +6,18 @@ single times has the model's own table. Of any other, only that its rows sum to 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..model import Factor, Model, Place
-from ..terms import Op, Sort
+from ..terms import Op, Prob, Sort
 from .network import Algebra, Atom, Index, Poly, Unsupported, monomial
 from .timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Causal(Prob):
+    """The product of one variable's own factors along a path. Only hints use it."""
 
 
 @dataclass(frozen=True)
@@ -25,18 +30,25 @@ class Blocks:
         """The set that an index runs over. In a gap it is the words of that gap's own length."""
         return self.algebra.kind((sort, self.timeline.gaps.get(time, 0)))
 
-    def parents(self, block: Place) -> list[Place]:
-        """Variables that feed one another inside a gap are put in order by the chain rule."""
+    def cycle(self, block: Place) -> list[Place]:
+        """The blocks that feed this one and are fed by it. Only a gap can hold several."""
         name, time = block
+        names = self.model.cycle(name) if time in self.timeline.gaps else [name]
+        return [(member, time) for member in names]
+
+    def parents(self, block: Place) -> list[Place]:
+        """The blocks of a cycle are put in order by the chain rule."""
+        model, time = self.model, block[1]
         if time not in self.timeline.gaps:
-            sources = self.model.parents(block)
-            return [(parent, self.timeline.cell(earlier)) for parent, earlier in sources]
-        cycle = self.model.cycle(name)
-        inside = [(member, time) for member in cycle]
-        run = [t for t, first in self.timeline.gaps.items() if first == time]
-        sources = [at for member in cycle for t in run for at in self.model.parents((member, t))]
-        outside = {(parent, self.timeline.cell(earlier)) for parent, earlier in sources}
-        return sorted(outside.difference(inside)) + inside[: cycle.index(name)]
+            return [(name, self.timeline.cell(earlier)) for name, earlier in model.parents(block)]
+        cycle = self.cycle(block)
+        run = range(time, time + model.longest_lag)
+        sources = [at for name, _ in cycle for t in run for at in model.parents((name, t))]
+        outside = {(name, self.timeline.cell(earlier)) for name, earlier in sources}
+        # The run that a gap stands for may be longer than any lag, so each parent is inside it too.
+        feeding = (parent.variable for name, _ in cycle for parent in model.named[name].parents)
+        outside.update((name, time) for name in feeding if model.named[name].timed)
+        return sorted(outside.difference(cycle)) + cycle[: cycle.index(block)]
 
     def table(
         self, factor: Factor, version: int, time: int | None, at: Sequence[Index], *, ends: bool
@@ -45,35 +57,48 @@ class Blocks:
         name = (factor, version, None if self.model.is_shared(factor) else time, ends)
         return self.algebra.atom(name, *at, stochastic=self._sums_to_one(factor))
 
+    def tensor(self, block: Place, version: int, held: Callable[[Place], Index]) -> Atom:
+        model, family = self.model, (*self.parents(block), block)
+        if not model.is_hmm and model.variables[1:] and any(v.stops for v in model.variables):
+            raise Unsupported  # a gap could hold moves that are no ancestors
+        at, factor = list(map(held, family)), model.factor(block)
+        if any(time in self.timeline.gaps for _, time in family):
+            return self.algebra.atom((block, version), *at, stochastic=self._sums_to_one(factor))
+        return self.table(factor, version, block[1], at, ends=False)
+
+    def own_factors(self, block: Place, version: int, held: Callable[[Place], Index]) -> Poly:
+        """The product of a variable's factors over one cell.
+
+        In a cycle, all that is known of these is that together they give the cycle's law.
+        """
+        *others, last = cycle = self.cycle(block)
+        at = list(map(held, (*self.parents(last), last)))
+        unknown = {other: self.algebra.atom(("own", other, version), *at) for other in others}
+        if block != last:
+            return {((unknown[block], 1),): 1}
+        law = [(self.tensor(member, version, held), 1) for member in cycle]
+        return {monomial([*law, *((atom, -1) for atom in unknown.values())]): 1}
+
     def probability(self, outcome: dict[Place, Index], version: int, stop: Place | None) -> Poly:
         """The product over the ancestors of an outcome, summed over those that it leaves open.
 
         `stop` is the place after which the chain is said to stop.
         """
-        model, at, atoms = self.model, dict(outcome), []
-        if any(v.stops for v in model.variables) and not model.is_hmm and len(model.variables) > 1:
-            raise Unsupported  # a gap could hold moves that are no ancestors
-        if stop and stop not in at:
-            at[stop] = self.algebra.bound_index(self.kind(*stop))
-        pending = list(at)
-        while pending:
-            block = pending.pop()
-            parents = self.parents(block)
-            for parent in parents:
-                if parent not in at:
-                    at[parent] = self.algebra.bound_index(self.kind(*parent))
-                    pending.append(parent)
-            indices, factor = [at[p] for p in (*parents, block)], model.factor(block)
-            if any(time in self.timeline.gaps for _, time in (*parents, block)):
-                stochastic = self._sums_to_one(factor)
-                atoms.append(self.algebra.atom((block, version), *indices, stochastic=stochastic))
-            else:
-                atoms.append(self.table(factor, version, block[1], indices, ends=False))
+        at, pending, atoms = dict(outcome), list(outcome), []
+
+        def held(block: Place) -> Index:
+            if block not in at:
+                at[block] = self.algebra.bound_index(self.kind(*block))
+                pending.append(block)
+            return at[block]
+
         if stop:
-            last = model.named[stop[0]].factor
-            if model.parents((stop[0], stop[1] + 1)) != [stop]:
+            if self.model.parents((stop[0], stop[1] + 1)) != [stop]:
                 raise Unsupported
-            atoms.append(self.table(last, version, stop[1] + 1, [at[stop]], ends=True))
+            move = self.model.factor((stop[0], stop[1] + 1))
+            atoms.append(self.table(move, version, stop[1] + 1, [held(stop)], ends=True))
+        while pending:
+            atoms.append(self.tensor(pending.pop(), version, held))
         bound = {index for place, index in at.items() if place not in outcome}
         return self.algebra.fold(Op.SUM, bound, {monomial((atom, 1) for atom in atoms): 1})
 

@@ -9,6 +9,7 @@ from .. import terms as tm
 from ..engines.refuter import plausible
 from ..model import Model
 from ..terms import LAST, Event, Path, Prob, Time
+from .blocks import Causal
 
 _Sides = tuple[list[Event], list[Event]]
 
@@ -19,6 +20,12 @@ def potentials(name: str, body: tm.Term, model: Model) -> Iterator[tm.Term]:
     if model.weight or any(isinstance(part, tm.Opaque) for part in parts):
         return
     version = next((part.version for part in parts if isinstance(part, Prob | tm.Entry)), 0)
+    match tm.unfolded(body):  # most often it is one of the model's own factors
+        case (
+            Prob((tm.Is(time, tm.At(sort)) | Path(sort, _, time),))
+            | tm.Entry(indices=(*_, tm.At(sort, time)))
+        ) if time.var == name:
+            yield Causal((Path(sort, Time("", model.named[sort].first), time),), (), version)
     timeless = {variable.name for variable in model.variables if not variable.timed}
     fixed: dict[str, Event] = {}
     for part in tm.walk(tm.unfolded(body)):
@@ -37,7 +44,7 @@ def potentials(name: str, body: tm.Term, model: Model) -> Iterator[tm.Term]:
 
 def _children(body: tm.Term, model: Model) -> list[str]:
     """The variables with a time that the body is a probability of."""
-    named = set()
+    named: set[str] = set()
     for part in tm.walk(body, unfold=True):
         if isinstance(part, Prob):
             named.update(tm.extent(event).sort for event in part.events)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product
 
 from .. import terms as tm
 from ..engines.numbers import Undefined
@@ -13,7 +13,7 @@ from ..limits import PROOF_STEPS, Budget, TooLarge
 from ..model import Model
 from .lags import without_lags
 from .network import Algebra, Index, Poly, Undecided, Unsupported, add
-from .rewrite import never_negative, opened, quotient, summands
+from .rewrite import by_complements, never_negative, opened, quotient, summands
 from .timeline import Timeline, Unplanned, initial_spans, timelines, widened
 from .translate import Translator
 
@@ -33,9 +33,9 @@ def prove(claim: tm.Claim, hints: Hints) -> Proof | None:
         return None  # a recursion is never assumed
     rules = [_dropping_terms] if claim.at_least else [_by_normal_form, _term_by_term, _part_by_part]
     for lagless in without_lags(claim):
-        for rule in rules:
+        for form, rule in product(dict.fromkeys([lagless, by_complements(lagless)]), rules):
             try:
-                if cases := rule(lagless, hints):
+                if cases := rule(form, hints):
                     return Proof(cases)
             except (Unsupported, TooLarge):
                 continue
@@ -116,19 +116,21 @@ def _potential(name: str, body: tm.Term, model: Model, hints: Hints) -> tm.Term 
     for candidate in hints(name, body, model):
         before = tm.at_time(candidate, name, tm.Time(name, -1))
         ratio = tm.Claim(body, tm.times(candidate, tm.inverse(before)), model)
-        # A bare probability, or its reciprocal, exists and is positive at each time in between.
+        # A bare probability, or its reciprocal, exists and is positive at each time in between,
+        # unless it names a value that the model may lack.
         bare = candidate.base if isinstance(candidate, tm.Pow) else candidate
         plain = isinstance(bare, tm.Prob) and _is_possible(bare, model)
+        plain &= {p for p in tm.walk(bare) if isinstance(p, tm.Lit)} <= set(tm.walk(opened(body)))
         if plain and tm.free_times(bare) == [name] and _by_normal_form(ratio, hints, total=True):
             return candidate
     return None
 
 
 def _is_possible(probability: tm.Prob, model: Model) -> bool:
-    """Whether no two of its events can contradict each other."""
+    """Whether it is sure to be positive: no two of its events can contradict each other."""
     events = probability.events + probability.given
     sorts = [tm.extent(event).sort for event in events]
-    return all(
+    return not model.weight and all(
         isinstance(event, tm.Path) or (not model.named[sort].timed and sorts.count(sort) == 1)
         for event, sort in zip(events, sorts, strict=True)
     )
@@ -175,18 +177,20 @@ def _part_by_part(claim: tm.Claim, hints: Hints) -> int:
 
 def _dropping_terms(claim: tm.Claim, hints: Hints) -> int:
     """A sum of terms that are not negative is at least any one of them, and so is a maximum."""
-    equation, term, domains = replace(claim, at_least=False), opened(claim.right), []
+    equation, term = replace(claim, at_least=False), opened(claim.right)
+    domains: list[tm.Domain] = []
     if term == tm.ZERO and never_negative(claim.left):
         return 1
     if cases := _by_normal_form(equation, hints):
         return cases
     while isinstance(term, tm.Fold) and term.op is tm.Op.MAX:
-        term, domains = term.body, [term.domain, *domains]
+        domains.insert(0, term.domain)
+        term = term.body
     free = sorted((v for v in tm.free_variables(claim.right) if v.sort != tm.TIME), key=repr)
     paths = dict.fromkeys(part for part in tm.walk(claim.right) if isinstance(part, tm.Path))
-    spare: list[list[tm.Domain]] = [[], *([domain] for domain in (*free, *paths))]
+    spare: list[tm.Domain] = [*free, *paths]
     for op in [tm.Op.SUM] * never_negative(term) + [tm.Op.MAX]:
-        for more in spare:
+        for more in [], *([domain] for domain in spare):
             whole = term
             for domain in (*domains, *more):
                 whole = tm.Fold(op, domain, whole)

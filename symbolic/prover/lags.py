@@ -37,23 +37,25 @@ def _opened(node: Any) -> Any:
     return tm.map_children(tm.unfolded(node), _opened)
 
 
-def _certain_times(term: Any) -> Iterator[Time]:
-    """Times that lie inside the sequence wherever the term exists."""
+def _certain_places(term: Any) -> Iterator[tuple[tm.Sort, Time]]:
+    """Variables at times that they have wherever the term exists."""
     match term:
         case tm.Is(time, value) if not isinstance(value, tm.End):
-            yield time
-        case tm.Path(_, start, stop) if start == stop:
-            yield start
+            yield value.sort, time
+        case tm.Path(sort, start, stop) if start == stop:
+            yield sort, start
         case tm.Fold(_, tm.Times()):
             return  # it may be empty
     for part in tm.children(term):
-        yield from _certain_times(part)
+        yield from _certain_places(part)
 
 
 def _as_one_time(claim: Claim, var: str, lag: str, sign: int) -> Iterator[Claim]:
     """m+n becomes a free time of its own. That forgets how it depends on n, so it claims more."""
-    anchor = next(filter(_is_lagged, _certain_times((claim.left, claim.right))), None)
-    if anchor is None or (lag == LENGTH):
+    anchor = next(
+        (time for _, time in _certain_places((claim.left, claim.right)) if time.lag), None
+    )
+    if anchor is None or lag == LENGTH:
         return
     new = Time("sum of two times")  # no formula can spell this
     times = {t: new + (t.offset - anchor.offset) for t in tm.walk(claim) if _is_lagged(t)}
@@ -75,7 +77,7 @@ def _restarted(claim: Claim, start: str, steps: str, total: Time) -> Claim:
     So the moves from the first time to `steps` may begin at `start`. They then end at a time that
     the claim already needs, so no point is lost.
     """
-    needed = set(_certain_times((claim.left, claim.right)))
+    needed = set(_certain_places((claim.left, claim.right)))
     moved: dict[tm.Prob, tm.Prob] = {}
     for part in tm.walk(claim):
         match part:
@@ -83,7 +85,11 @@ def _restarted(claim: Claim, start: str, steps: str, total: Time) -> Claim:
                 same = i.sort == j.sort and _is_homogeneous_chain(claim.model, i.sort)
                 # The letter `steps` is never before the first time, so the moves run forwards.
                 forwards = claim.model.named[i.sort].first <= first <= claim.earliest(steps)
-                if same and forwards and {Time(start), total + -first} <= needed:
+                if (
+                    same
+                    and forwards
+                    and {(i.sort, Time(start)), (i.sort, total + -first)} <= needed
+                ):
                     events = (tm.Is(total + -first, j),), (tm.Is(Time(start), i),)
                     moved[part] = tm.Prob(*events, part.version)
     return tm.replaced(claim, moved)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import Any
 
 from .. import terms as tm
 from ..terms import LENGTH, Op
@@ -106,3 +107,27 @@ def quotient(term: tm.Term) -> tuple[tm.Term, tm.Term]:
             if index not in tm.free_variables(bottom):
                 return tm.Fold(Op.SUM, index, top), bottom
     return term, tm.ONE
+
+
+def by_complements(claim: tm.Claim) -> tm.Claim:
+    """Where a variable's size is fixed, its last value has the chance that the others leave."""
+    sizes = {v.name: v.size for v in claim.model.variables if (v.size or 0) > 1}
+
+    def joint(events: tuple[tm.Event, ...], version: int) -> tm.Term:
+        for n, event in enumerate(events):
+            match event:
+                case tm.Is(time, tm.Lit(sort, last)) if last + 1 == sizes.get(sort):
+                    rest = events[:n] + events[n + 1 :]
+                    others = ((*rest, tm.Is(time, tm.Lit(sort, k))) for k in range(last))
+                    taken = tm.Add(tuple(joint(other, version) for other in others))
+                    return tm.minus(joint(rest, version), taken)
+        return tm.Prob(events, (), version)
+
+    def change(part: Any) -> Any:
+        if not isinstance(part, tm.Prob):
+            return part
+        below = joint(part.given, part.version)
+        return tm.times(joint(part.events + part.given, part.version), tm.inverse(below))
+
+    stops = any(variable.stops for variable in claim.model.variables)
+    return tm.transform(claim, change) if sizes and not stops and tm.uses(claim, tm.Lit) else claim

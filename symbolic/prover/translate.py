@@ -10,7 +10,7 @@ from .. import terms as tm
 from ..engines.numbers import Undefined
 from ..model import Model, Place
 from ..terms import TIME, Op, Sort
-from .blocks import Blocks
+from .blocks import Blocks, Causal
 from .network import UNIT, Algebra, Index, Poly, Unsupported, add, renamed
 from .rewrite import exponential, never_negative
 from .timeline import Timeline
@@ -39,6 +39,8 @@ class Translator:
                 return {(): number} if number else {}
             case tm.Size(sort):
                 return {((algebra.atom(("size", self.blocks.kind(sort))), 1),): 1}
+            case Causal():
+                return self.causal(term, scope)
             case tm.Prob(events, given, version):
                 below = algebra.reciprocal(self.joint(given, version, scope)) if given else UNIT
                 return algebra.multiply(self.joint(given + events, version, scope), below)
@@ -154,6 +156,16 @@ class Translator:
                 at.append(self.index(argument, scope))
         return {((self.algebra.atom(tuple(name), *at), 1),): 1}
 
+    def causal(self, term: Causal, scope: Scope) -> Poly:
+        def held(place: Place) -> Index:
+            return self.held(place, self.blocks.kind(*place), scope)
+
+        (path,) = map(tm.extent, term.events)
+        cells = self.places(path, scope)
+        return self.algebra.multiply(
+            *(self.blocks.own_factors(cell, term.version, held) for cell in cells)
+        )
+
     def joint(self, events: tuple[tm.Event, ...], version: int, scope: Scope) -> Poly:
         outcome: dict[Place, Index] = {}
         agreements, stops = [], set()
@@ -178,6 +190,9 @@ class Translator:
         if not outcome:
             return UNIT
         if self.model.weight:
+            weight = self.model.weight
+            if version or tm.free_variables(weight) or not never_negative(weight):
+                raise Unsupported
             total = self.algebra.reciprocal(self.weight({}))
             return self.algebra.multiply(self.weight(outcome), total, *agreements)
         # A network depends only on which indices repeat, so it is built once, over stand-ins.

@@ -7,10 +7,11 @@ from functools import lru_cache
 
 from flint import arb
 
+from ..engines.assumptions import UNSATISFIED, obeys
 from ..engines.joint import JointCheck, check_on_joint, recompute, witness_on_joint
-from ..engines.parameters import Shape
 from ..engines.numbers import Inexact, Number, ball, equal
-from ..engines.refuter import Point, Search, least_sizes, search, shrink
+from ..engines.parameters import Shape
+from ..engines.refuter import Point, Search, convincing_length, least_sizes, search, shrink
 from ..limits import TooLarge
 from ..prover.hints import potentials
 from ..prover.kernel import Proof, prove
@@ -58,20 +59,23 @@ def decide(claim: Claim) -> Decision:
 def _decide(claim: Claim) -> Decision:
     proof = prove(claim, potentials)
     if proof and claim.model.assumptions:  # the prover uses none, so it holds without them too
-        claim = replace(claim, model=replace(claim.model, assumptions=()))
+        claim = _without_assumptions(claim)
     found = search(claim, thorough=proof is None)
     if proof and not found.witness and (found.overshoots or not found.shapes):
         found = search(claim)
     if found.witness:
         return _bug("is both proved and refuted") if proof else _refuted(claim, found.witness)
     if not found.shapes:
+        if claim.model.assumptions:
+            freely = _decide(_without_assumptions(claim))
+            return Open(UNSATISFIED) if isinstance(freely, Fails) else freely
         if not found.finished:
             return Open("it needs more work than the limit allows")
         return Open("its sides have no value at the sizes tried") if proof else Nowhere()
     if not proof and (claim.at_least or any(map(_has_any_sign, walk(claim, unfold=True)))):
         return Open("no rule proves it, and trying numbers cannot show that it holds")
-    # A short search is weak evidence: without a proof, ask for two lengths past the least.
-    if not proof and not found.finished and found.shapes[0].length < found.shortest + 2:
+    enough = found.finished or found.shapes[0].length >= convincing_length(claim, found.shortest)
+    if not proof and not enough:
         return Open("it needs more work than the limit allows")
     # An off-by-one in a product leaves only the empty product, where the step says nothing.
     if found.overshoots:
@@ -94,6 +98,10 @@ def _decide(claim: Claim) -> Decision:
     return _bug("is false on the symbolic joint, but true at random parameters")
 
 
+def _without_assumptions(claim: Claim) -> Claim:
+    return replace(claim, model=replace(claim.model, assumptions=()))
+
+
 def _short(claim: Claim) -> int:
     """The length at which the joint is summed. Its cost grows fast with the variables."""
     return 3 if len(claim.model.variables) < 4 else 2
@@ -106,6 +114,8 @@ def _has_any_sign(part: object) -> bool:
 
 def _refuted(claim: Claim, found: Point) -> Decision:
     witness = shrink(claim, found)
+    if not all(map(obeys, witness.versions)):
+        return Open(UNSATISFIED)
     again = recompute(claim, witness)
     if _same(again.left, witness.left) and _same(again.right, witness.right):
         return Fails(replace(witness, left=again.left, right=again.right))
