@@ -39,6 +39,13 @@ class Factor:
     child: str
     parents: tuple[Parent, ...] = ()
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.child, self.parents))
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -51,7 +58,7 @@ class Variable:
     stops: bool = False  # each move may end the sequence, so that its rows sum to less than 1
     is_input: bool = False  # the model only conditions on it
 
-    @property
+    @cached_property
     def factor(self) -> Factor:
         return Factor(self.name, self.parents)
 

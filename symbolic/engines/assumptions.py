@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from flint import fmpq, fmpq_mat
 
@@ -122,7 +122,7 @@ def _projected(
     length = _long_enough(assumptions)
 
     def residuals(entries: list[fmpq]) -> list[fmpq]:
-        totals = [sum(entries[n : n + size]) - 1 for n in range(0, len(entries), size)]
+        totals = [sum(entries[n : n + size], fmpq(-1)) for n in range(0, len(entries), size)]
         return [*totals, *_residuals(_with_entries(parameters, keys, entries), assumptions, length)]
 
     try:
@@ -131,8 +131,7 @@ def _projected(
             return parameters
         moved = ([x + (m == n) for m, x in enumerate(start)] for n in range(len(start)))
         slopes = [[new - old for new, old in zip(residuals(e), base, strict=True)] for e in moved]
-        columns: list[list[Any]] = [*slopes, base]
-        system, rank = fmpq_mat(columns).transpose().rref()
+        system, rank = fmpq_mat([*slopes, base]).transpose().rref()
         matrix = fmpq_mat([row[:-1] for row in system.tolist()[:rank]])
         errors = fmpq_mat([row[-1:] for row in system.tolist()[:rank]])
         # A lopsided table may project onto negative entries; one nearer to uniform will not.

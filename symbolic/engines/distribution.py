@@ -15,7 +15,7 @@ from ..limits import OPEN_OUTCOMES, Budget, TooLarge
 from ..model import Factor, Model, Place
 from .factored import Factored, Polynomial
 from .numbers import Dual, Number
-from .parameters import Parameters, Shape
+from .parameters import Parameters, Row, Shape
 
 END = -1  # the value of the end state
 MOST_PATHS = 70_000
@@ -24,55 +24,55 @@ Outcome = dict[Place, int]
 
 @dataclass(frozen=True)
 class _Move:
-    """One variable joins the sum."""
+    """One variable joins the sum. A path holds the values of the open variables that are kept."""
 
     place: Place
     factor: Factor
-    parents: list[Place]
-    kept: list[Place]  # the open variables that later ones still depend on
+    parents: list[Place | int]  # a place in the outcome, or a position in the path
+    kept: list[int]  # positions in the path, with this variable at its end if it is open
+    open: list[str]  # the variables that the path then holds
 
 
 @lru_cache(maxsize=8192)
-def _moves(model: Model, known: frozenset[Place]) -> list[_Move]:
-    places, needed, moves = model.ancestors(known), set[Place](), []
-    for place in reversed(places):
-        parents = model.parents(place)
-        moves.append(_Move(place, model.factor(place), parents, sorted(needed)))
-        needed = (needed | set(parents)) - known - {place}
-    return moves[::-1]
+def _moves(model: Model, known: frozenset[Place], merge: bool) -> list[_Move]:
+    """With `merge`, a path forgets each variable that no later one depends on."""
+    families = {place: model.parents(place) for place in model.ancestors(known)}
+    last_use = {at: n for n, parents in enumerate(families.values()) for at in parents}
+    path: list[Place] = []
+    moves = []
+    for n, (place, parents) in enumerate(families.items()):
+        sources = [at if at in known else path.index(at) for at in parents]
+        path = path if place in known else [*path, place]
+        kept = [k for k, at in enumerate(path) if not merge or last_use[at] > n]
+        path = [path[k] for k in kept]
+        moves.append(_Move(place, model.factor(place), sources, kept, [name for name, _ in path]))
+    return moves
 
 
 @lru_cache(maxsize=8192)
 def _effort(model: Model, shape: Shape, known: frozenset[Place]) -> int:
-    return sum(prod(shape.size(name) for name, _ in move.kept) for move in _moves(model, known))
+    return sum(prod(map(shape.size, move.open)) for move in _moves(model, known, True))
 
 
 def _sum(parameters: Parameters, outcome: Outcome, *, merge: bool) -> Number:
-    paths: list[tuple[Outcome, Number]] = [({}, 1)]
-    for move in _moves(parameters.model, frozenset(outcome)):
-        place, longer = move.place, []
-        for path, weight in paths:
-            values = tuple([path[at] if at in path else outcome[at] for at in move.parents])
-            row = parameters.row(move.factor, values, place[1])
-            if place in outcome:
-                longer.append((path, weight * row[outcome[place]]))
-            else:
-                size = parameters.shape.size(place[0])
-                longer += [(path | {place: n}, weight * row[n]) for n in range(size)]
-        if len(longer) > (OPEN_OUTCOMES if merge else MOST_PATHS):
+    paths: dict[tuple[int, ...], Number] = {(): 1}
+    for move in _moves(parameters.model, frozenset(outcome), merge):
+        if prod(map(parameters.shape.size, move.open)) > (OPEN_OUTCOMES if merge else MOST_PATHS):
             raise TooLarge("the joint has too many paths to sum")
-        paths = (
-            _merged(longer, move.kept) if merge and len(longer[0][0]) > len(move.kept) else longer
-        )
-    return sum(weight for _, weight in paths)
-
-
-def _merged(paths: list[tuple[Outcome, Number]], kept: list[Place]) -> list[tuple[Outcome, Number]]:
-    totals: dict[tuple[int, ...], Number] = {}
-    for path, weight in paths:
-        key = tuple([path[place] for place in kept])
-        totals[key] = totals[key] + weight if key in totals else weight
-    return [(dict(zip(kept, key, strict=True)), total) for key, total in totals.items()]
+        (name, time), value = move.place, outcome.get(move.place)
+        values = range(parameters.shape.size(name)) if value is None else (value,)
+        rows: dict[tuple[int, ...], Row] = {}
+        longer: dict[tuple[int, ...], Number] = {}
+        for path, weight in paths.items():
+            given = tuple([path[at] if isinstance(at, int) else outcome[at] for at in move.parents])
+            if (row := rows.get(given)) is None:
+                row = rows[given] = parameters.row(move.factor, given, time)
+            for n in values:
+                whole = (*path, n)
+                key, term = tuple([whole[k] for k in move.kept]), weight * row[n]
+                longer[key] = longer[key] + term if key in longer else term
+        paths = longer
+    return sum(paths.values())
 
 
 def summed_joint(parameters: Parameters, outcome: Outcome) -> Number:

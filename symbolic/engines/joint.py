@@ -24,6 +24,7 @@ from .parameters import Shape, symbolic_parameters
 from .refuter import FINE, TRIALS, Point, compare, differs, drawn, parameter_sets, placings
 
 MOST_SYMBOLIC_OUTCOMES = 512
+FEW_OUTCOMES = 64  # beside a proof, symbols are worth their cost only up to here
 NUMERIC_POINTS = 24
 
 
@@ -34,10 +35,15 @@ class JointCheck:
     agrees: bool
 
 
+def _outcomes(model: Model, shape: Shape) -> int:
+    """An HMM's silent start adds one short table, and is not counted."""
+    places = model.places(shape.length)
+    return prod(shape.size(name) for name, time in places if time or not model.is_hmm)
+
+
 @lru_cache(maxsize=32)
 def symbolic_joint(model: Model, shape: Shape, sets: int) -> list[Distribution]:
-    outcomes = prod(shape.size(name) for name, time in model.places(shape.length) if time)
-    if outcomes > MOST_SYMBOLIC_OUTCOMES or model.weight or model.assumptions:
+    if _outcomes(model, shape) > MOST_SYMBOLIC_OUTCOMES or model.weight or model.assumptions:
         raise TooLarge("the symbolic joint is too large")
     return [Distribution(each, summed_joint) for each in symbolic_parameters(model, shape, sets)]
 
@@ -90,10 +96,11 @@ def _points(claim: Claim, versions: Sequence[Distribution], most: int | None) ->
         yield from islice(instances(claim, versions, times), most)
 
 
-def check_on_joint(claim: Claim, shape: Shape) -> JointCheck | None:
+def check_on_joint(claim: Claim, shape: Shape, *, thorough: bool = True) -> JointCheck | None:
     """As rational functions of the parameters, unless those are too large or must be ordered.
 
-    None if the sides do not exist at this size, since then nothing was checked.
+    A check that is not thorough only runs beside a proof. None if the sides do not exist at this size,
+    since then nothing was checked.
     """
     sets = parameter_sets(claim)
 
@@ -106,10 +113,10 @@ def check_on_joint(claim: Claim, shape: Shape) -> JointCheck | None:
         return found
 
     with ctx.workprec(BALL_BITS):
-        try:
-            return check(symbolic_joint(claim.model, shape, sets), None)
-        except (TooLarge, Inexact):
-            return check(_numeric_joint(claim.model, shape, sets), NUMERIC_POINTS)
+        if thorough or claim.model.is_hmm or _outcomes(claim.model, shape) <= FEW_OUTCOMES:
+            with suppress(TooLarge, Inexact):
+                return check(symbolic_joint(claim.model, shape, sets), None)
+        return check(_numeric_joint(claim.model, shape, sets), NUMERIC_POINTS if thorough else 3)
 
 
 def witness_on_joint(claim: Claim, shape: Shape) -> Point | None:

@@ -261,6 +261,8 @@ def search(claim: Claim, *, thorough: bool = True) -> Search:
                     if here:
                         reached, defined = shape, here
                         result.shortest = result.shortest or length
+                        if not thorough and length > max(result.shortest, _brief(claim.model)):
+                            break
             except TooLarge:
                 result.finished = False
             if reached:
@@ -270,6 +272,16 @@ def search(claim: Claim, *, thorough: bool = True) -> Search:
         raise Inexact
     result.overshoots = not all(sampler.filled.values())
     return result
+
+
+def _brief(model: Model) -> int:
+    """Beside a proof, a search stops just past this length. Only an HMM's longer ones are cheap."""
+    return TIME_SPAN if model.is_hmm else summed_length(model)
+
+
+def summed_length(model: Model) -> int:
+    """The length at which the joint is summed. Its cost grows fast with the variables."""
+    return 3 if sum(variable.timed for variable in model.variables) < 3 else 2
 
 
 def plausible(claim: Claim) -> bool:

@@ -11,7 +11,15 @@ from ..engines.assumptions import UNSATISFIED, obeys
 from ..engines.joint import JointCheck, check_on_joint, recompute, witness_on_joint
 from ..engines.numbers import Inexact, Number, ball, equal
 from ..engines.parameters import Shape
-from ..engines.refuter import Point, Search, convincing_length, least_sizes, search, shrink
+from ..engines.refuter import (
+    Point,
+    Search,
+    convincing_length,
+    least_sizes,
+    search,
+    shrink,
+    summed_length,
+)
 from ..limits import TooLarge
 from ..prover.hints import potentials
 from ..prover.kernel import Proof, prove
@@ -85,8 +93,11 @@ def _decide(claim: Claim) -> Decision:
         )
 
     first = found.shapes[0]
-    small = Shape(least_sizes(claim), min(max(_short(claim), found.shortest), first.length))
-    if not (joint := check_on_joint(claim, small) or check_on_joint(claim, first)):
+    small = Shape(
+        least_sizes(claim), min(max(summed_length(claim.model), found.shortest), first.length)
+    )
+    checks = (check_on_joint(claim, shape, thorough=proof is None) for shape in (small, first))
+    if not (joint := next(filter(None, checks), None)):
         return Open("its sides have no value at the sizes that the joint can sum")
     if joint.agrees:
         return Holds(proof, joint, found)
@@ -100,11 +111,6 @@ def _decide(claim: Claim) -> Decision:
 
 def _without_assumptions(claim: Claim) -> Claim:
     return replace(claim, model=replace(claim.model, assumptions=()))
-
-
-def _short(claim: Claim) -> int:
-    """The length at which the joint is summed. Its cost grows fast with the variables."""
-    return 3 if len(claim.model.variables) < 4 else 2
 
 
 def _has_any_sign(part: object) -> bool:
