@@ -40,7 +40,7 @@ def conforming(parameters: Parameters, trial: int) -> Parameters | None:
     if any(claim.at_least for claim in model.assumptions):
         return None  # a projection would keep to the boundary
     keys: dict[object, list[RowKey]] = {}
-    for key in row_keys(model, replace(parameters.shape, length=0)):
+    for key in row_keys(model, parameters.shape):
         if key[1] is None:
             keys.setdefault(key[0], []).append(key)
     turn, first = divmod(trial, len(model.assumptions))

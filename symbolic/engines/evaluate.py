@@ -272,6 +272,8 @@ class Evaluator:
 
     def derivative(self, term: tm.Derivative, scope: Scope) -> Number:
         versions, entry = list(self.versions), term.entry
+        if not isinstance(entry, tm.Entry):
+            raise Inexact
         old = versions[entry.version]
         if old.parameters.nudge:
             raise Inexact  # one slope cannot carry a second derivative

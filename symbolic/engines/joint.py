@@ -99,8 +99,8 @@ def _points(claim: Claim, versions: Sequence[Distribution], most: int | None) ->
 def check_on_joint(claim: Claim, shape: Shape, *, thorough: bool = True) -> JointCheck | None:
     """As rational functions of the parameters, unless those are too large or must be ordered.
 
-    A check that is not thorough only runs beside a proof. None if the sides do not exist at this size,
-    since then nothing was checked.
+    A check that is not thorough only runs beside a proof. None if the sides do not exist at this
+    size, since then nothing was checked.
     """
     sets = parameter_sets(claim)
 

@@ -84,11 +84,14 @@ def _widths(claim: Claim) -> list[int]:
 def convincing_length(claim: Claim, shortest: int) -> int:
     """How far a search that ran out of work must have come, to count as evidence.
 
-    In a plain HMM only sums over paths run out, and two lengths past the least are asked for.
-    Elsewhere any step may, so there must be room to keep all its times apart, and for one gap.
+    There must be room to keep all the step's times apart, and for one gap. Sums over the paths of
+    one chain never come so far, and two lengths past the least are asked of them.
     """
-    apart = 0 if claim.model.is_hmm else sum(_widths(claim)) + claim.model.longest_lag
-    return max(shortest + 2, apart)
+    model, parts = claim.model, tm.walk(claim, unfold=True)
+    sums = any(isinstance(p, tm.Fold) and isinstance(p.domain, tm.Path) for p in parts)
+    if model.is_hmm or (model.weight and sums):
+        return shortest + 2
+    return max(shortest + 2, sum(_widths(claim)) + model.longest_lag)
 
 
 def longest_length(claim: Claim) -> int:
@@ -244,7 +247,9 @@ def search(claim: Claim, *, thorough: bool = True) -> Search:
         (TRIALS if piecewise or claim.at_least or claim.model.assumptions else 2) if thorough else 1
     )
     with ctx.workprec(BALL_BITS):
-        for number, size in enumerate(sizes if thorough else sizes[:2]):
+        for number, size in enumerate([*sizes, least_sizes(claim)] if thorough else sizes[:2]):
+            if number == len(sizes) and (result.shapes or result.finished):
+                break  # the least sizes are only for a step that is too large at all the others
             budget = Budget(EVALUATION_STEPS // (8 if thorough else 100) * (1 if number else 2))
             reached, defined = None, []
             try:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
 
 from .. import terms as tm
 from ..engines.numbers import Undefined
@@ -15,7 +17,7 @@ from .network import UNIT, Algebra, Index, Poly, Unsupported, add, renamed
 from .rewrite import exponential, never_negative
 from .timeline import Timeline
 
-Scope = dict[tm.Var | Place, tm.Time | Index]
+Scope = dict[tm.Var | Place, tm.Time | Index | int]
 LARGEST_POWER = 8
 
 
@@ -98,6 +100,8 @@ class Translator:
         return bound + time.offset if isinstance(bound, tm.Time) else time
 
     def time(self, time: tm.Time, scope: Scope) -> int:
+        if isinstance(placed := scope.get(tm.Var(TIME, time.var)), int):
+            return placed + time.offset  # by `opaque_run`, clear of every gap
         return self.timeline.place(self.resolved(time, scope))
 
     def places(self, path: tm.Path, scope: Scope) -> list[Place]:
@@ -118,6 +122,9 @@ class Translator:
         bound = scope.get(key)
         return bound if isinstance(bound, tuple) else self.free(key, kind)
 
+    def word(self, block: Place, scope: Scope) -> Index:
+        return self.held(block, self.blocks.kind(*block), scope)
+
     def index(self, index: tm.Index, scope: Scope) -> Index:
         match index:
             case tm.Var(sort):
@@ -125,9 +132,7 @@ class Translator:
             case tm.Lit(sort):
                 return self.free(index, self.blocks.kind(sort))
             case tm.At(sort, time):
-                return self.held(
-                    (sort, self.existing(sort, time, scope)), self.blocks.kind(sort), scope
-                )
+                return self.word((sort, self.existing(sort, time, scope)), scope)
         raise Unsupported
 
     def entry(self, entry: tm.Entry, scope: Scope) -> Poly:
@@ -150,17 +155,33 @@ class Translator:
                 name.append(self.time(argument, scope))
             elif isinstance(argument, tm.Path):
                 name.append(tuple(places := self.places(argument, scope)))
-                at += (self.held(place, self.blocks.kind(*place), scope) for place in places)
+                at += (self.word(place, scope) for place in places)
             else:
                 name.append(argument.sort)
                 at.append(self.index(argument, scope))
         return {((self.algebra.atom(tuple(name), *at), 1),): 1}
 
-    def causal(self, term: Causal, scope: Scope) -> Poly:
-        def held(place: Place) -> Index:
-            return self.held(place, self.blocks.kind(*place), scope)
+    def opaque_run(self, term: tm.Opaque, name: str, run: list[int], scope: Scope) -> Poly:
+        """The product of a function over the times `name` of one cell.
 
-        (path,) = map(tm.extent, term.events)
+        Where it reaches into or across a gap, it is a tensor of its own of all that it may read.
+        """
+        reached, read = set(run), set[Place]()
+        for argument in term.arguments:
+            time = argument.time if isinstance(argument, tm.At) else argument
+            if not isinstance(time, tm.Time) or (time.var, time.lag) != (name, ""):
+                raise Unsupported
+            window = range(run[0] + min(0, time.offset), run[-1] + max(0, time.offset) + 1)
+            reached.update(window)
+            if isinstance(argument, tm.At):
+                read.update((argument.sort, self.timeline.cell(t)) for t in window)
+        if reached.isdisjoint(self.timeline.gaps):
+            return self.opaque(term, scope | {tm.Var(TIME, name): run[0]})
+        at = (self.word(place, scope) for place in sorted(read))
+        return {((self.algebra.atom((tm.at_time(term, name, tm.ALWAYS), run[0]), *at), 1),): 1}
+
+    def causal(self, term: Causal, scope: Scope) -> Poly:
+        (path,), held = map(tm.extent, term.events), partial(self.word, scope=scope)
         cells = self.places(path, scope)
         return self.algebra.multiply(
             *(self.blocks.own_factors(cell, term.version, held) for cell in cells)
@@ -171,10 +192,7 @@ class Translator:
         agreements, stops = [], set()
         for event in events:
             if isinstance(event, tm.Path):
-                pairs = [
-                    (p, self.held(p, self.blocks.kind(*p), scope))
-                    for p in self.places(event, scope)
-                ]
+                pairs = [(place, self.word(place, scope)) for place in self.places(event, scope)]
             elif isinstance(end := event.value, tm.End) and self.model.named[end.sort].stops:
                 pairs = []
                 stops.add((end.sort, self.existing(end.sort, event.time + -1, scope)))
@@ -237,6 +255,10 @@ class Translator:
 
         for end in times.start, times.stop:
             at(body, end)  # the product exists only where its factors do
+        if isinstance(body, tm.Opaque):
+            cells = groupby(range(start, stop + 1), self.timeline.cell)
+            runs = (self.opaque_run(body, times.name, list(run), scope) for _, run in cells)
+            return self.algebra.multiply(*runs)
         # The potential is proved only for times inside the sequence.
         others = [self.time(tm.Time(n), scope) for n in tm.free_times(body) if n != times.name]
         if not all(self.model.first <= t <= self.timeline.length for t in (start, stop, *others)):
