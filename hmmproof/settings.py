@@ -24,6 +24,8 @@ def declarations_for(
                 values = [str(item) for item in (value if isinstance(value, list) else [value])]
                 if key == "let":
                     declarations.latex += (" ".join(text.split()) for text in values)
+                elif key in ("model", "assume"):
+                    declarations.statements += (f"{key} {text}" for text in values)
                 else:
                     declarations.add(key, values)
         except (tomllib.TOMLDecodeError, BadDeclaration, Unreadable, AttributeError) as error:

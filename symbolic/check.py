@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
 
 from .document import Document
-from .explain.notation import describe
+from .explain import models, notation
 from .explain.show import Printer
-from .explain.steps import Explainer, place
+from .explain.steps import bare_step, explained, place, with_cancelling
+from .gaps import Gap
+from .interpretation.scopes import Scope, scopes
 from .notation.declarations import Declarations
-from .reading.passage import Passage
-from .report import FileReport, Problem, Side, Step, Verdict
+from .reading.relations import Relation
+from .report import FileReport, ModelReport, Problem, Side, Step, Verdict
 from .sources.document import Formula, Item
 from .verdicts.judge import Judge
 
@@ -31,13 +35,12 @@ def check(
     document = Document(declarations)
     document.take(context, judged=False)
     document.take(items)
-    passages, names = document.passages(on_topic=on_topic)
-    judge = Judge(passages, names)
+    interpreted = list(scopes(*document.read(on_topic=on_topic), on_topic=on_topic))
 
     paths = dict.fromkeys([path, *(source.path for source in document.sources)])
     steps: dict[str, list[Step]] = {name: [] for name in paths}
-    placed = _steps(document, passages, Explainer(judge, Printer(names.letters)))
-    for formula, step in sorted(placed, key=lambda item: document.judged[item[0]]):
+    placed = sorted(_steps(document, interpreted), key=lambda item: document.judged[item[0]])
+    for formula, _, step in placed:
         steps[formula.source.path].append(step)
     problems: dict[str, list[Problem]] = {}
     for mark in document.marks.unmet():
@@ -47,28 +50,64 @@ def check(
         )
         problems.setdefault(mark.source.path, []).append(problem)
         steps.setdefault(mark.source.path, [])
-    notation, first = describe(names, judge.definitions), names.letters.first_index
+    claiming = [scope for _, scope, step in placed if scope and step.verdict is not Verdict.SKIPPED]
+    described = notation.describe(list(dict.fromkeys(claiming)))
+    first = claiming[0].relations[0].passage.notation.values.first if claiming else 1
     return [
-        FileReport(name, tuple(found), notation, tuple(problems.get(name, ())), None, first)
+        FileReport(name, tuple(found), described, tuple(problems.get(name, ())), None, first, _models(placed, name))
         for name, found in steps.items()
     ]
 
 
-def _steps(
-    document: Document, passages: list[Passage], explainer: Explainer
-) -> Iterator[tuple[Formula, Step]]:
-    marks = document.marks
-    for passage in passages:
-        chain = passage.chain
-        judged = {n for n, formula in enumerate(chain.formulas[1:]) if formula in document.judged}
-        for n, step in explainer.steps(passage, marks.ignored(chain), judged):
-            yield chain.formulas[n + 1], marks.applied(chain, n, step)
+_Placed = tuple[Formula, Scope | None, Step]
+
+
+def _steps(document: Document, interpreted: list[Scope]) -> Iterator[_Placed]:
+    judge, marks = Judge(), document.marks
+    every = ((relation, scope) for scope in interpreted for relation in scope.relations)
+    for passage, group in groupby(every, key=lambda pair: pair[0].passage):
+        chain, ignored, judged = passage.chain, marks.ignored(passage.chain), []
+        for relation, scope in group:
+            if chain.formulas[relation.number + 1] not in document.judged:
+                judge.example.take(relation, scope.best.interpretation)
+            elif relation.number in ignored:
+                judged.append((relation, scope, bare_step(relation, Verdict.SKIPPED, "is marked to be ignored")))
+            else:
+                judged.append((relation, scope, _step(judge, relation, scope)))
+        for (relation, scope, _), step in zip(judged, with_cancelling(judged) if judged else (), strict=True):
+            yield chain.formulas[relation.number + 1], scope, marks.applied(chain, relation.number, step)
     for formula, reason in document.layout.refused:
         if formula in document.judged and not marks.ignores(formula):
             text = formula.text.strip()[:80].partition("\n")[0]
             side = Side(text, *formula.source.position(formula.start))
             where = place(formula.source, (formula.start, formula.start + len(text)))
-            yield (
-                formula,
-                Step(Verdict.UNCHECKED, formula.source.cell, side, side, "=", reason, where),
-            )
+            step = Step(Verdict.UNCHECKED, formula.source.cell, side, side, "=", reason, where)
+            yield formula, None, replace(step, code=Gap.SOURCE.value)
+
+
+def _step(judge: Judge, relation: Relation, scope: Scope) -> Step:
+    try:
+        relation, finding = judge.judge(relation, scope)
+        return explained(relation, scope, finding)
+    except Exception as error:  # one step must never stop the others
+        import os
+        if os.environ.get("RAISE"): raise
+        message = f"BUG in hmmproof: this step raised {error!r}. Please report it"
+        return replace(bare_step(relation, Verdict.UNCHECKED, message), bug=True, code=Gap.BUG.value)
+
+
+def _models(placed: list[_Placed], path: str) -> tuple[ModelReport, ...]:
+    """Each model of a file, at the first step that is about it."""
+    found: list[ModelReport] = []
+    last = None
+    for formula, scope, step in placed:
+        if not scope or formula.source.path != path or step.verdict is Verdict.SKIPPED:
+            continue
+        interpretation = scope.best.interpretation
+        relation = next(r for r in scope.relations if r.passage.chain.formulas[r.number + 1] is formula)
+        model = replace(interpretation.setting.model, assumptions=interpretation.assumed.get(relation, ()))
+        if model != last:
+            printer = Printer(model, relation.passage.notation.lettering)
+            found.append(models.describe(printer, step.cell, step.left.line, interpretation.setting.origin))
+        last = model
+    return tuple(found)

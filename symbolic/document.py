@@ -1,4 +1,4 @@
-"""Gathers a document's items, and works out what its letters and names mean."""
+"""Gathers a document's items into sections and chains, and reads each in its part's notation."""
 
 from __future__ import annotations
 
@@ -8,24 +8,24 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
-from .notation import subjects
+from .gaps import Slip, Unclear
+from .interpretation import factors
+from .interpretation.settings import Content
+from .marks import Marks
+from .model import BadModel, Model
+from .notation.cues import DISPLAY
 from .notation.declarations import BadDeclaration, Declarations
-from .notation.infer import infer
-from .notation.letters import Letters, family
-from .notation.names import Names
-from .reading.passage import Passage, Section
+from .notation.notation import notations
+from .notation.sections import Section, mark_tops
+from .reading.passage import Passage, defined_arrays
+from .reading.relations import relations
 from .sources import files
-from .sources.document import Directive, Formula, Heading, Item, Source, Unreadable
-from .syntax.layout import Layout
+from .sources.document import Directive, Formula, Heading, Item, Prose, Source, Unreadable
+from .syntax.layout import Chain, Layout
 from .syntax.macros import Macros
-from .syntax.nodes import Node, descend, spelling
-from .terms import Sort
-from .verdicts.marks import Marks
+from .terms import Name, Sort
 
-_SUBJECT = re.compile(
-    r"markov|HMM|viterbi|baum|马尔[可科]夫|馬[爾可]|マルコフ|마르코프|마코프", re.IGNORECASE
-)
-_RECURSION = re.compile(r"\\(alpha|beta|gamma|xi)_([tT1]|\{[tT][+-]1\})\([ij]\b")
+_STATEMENT = re.compile(r"(model|assume)\s+(.*)", re.DOTALL)
 
 
 class Document:
@@ -33,70 +33,107 @@ class Document:
         self.declarations = deepcopy(declarations)
         self.layout = Layout(Macros())
         self.marks = Marks()
-        self.headings = [""]  # of each section
+        self.sections = [Section()]
         self.judged: dict[Formula, int] = {}  # the formulas that get verdicts, numbered in order
         self.sources: dict[Source, None] = {}
+        self._pieces: dict[Formula, int] = {}  # where each formula stands in its section's prose
+        self._statements: dict[Chain, tuple[str, str]] = {}  # "model" or "assume", and its place
         for latex in declarations.latex:
             self._declare(latex)
+        for statement in declarations.statements:
+            self._state(statement, "the settings")
 
     def take(self, items: Iterable[Item], *, judged: bool = True) -> None:
         for item in items:
+            pieces = self.sections[-1].pieces
             if isinstance(item, Heading):
-                self.headings.append(item.title)
+                self.sections.append(self.sections[-1].below(item.title, item.level))
+            elif isinstance(item, Prose):
+                pieces.append(item.text)
             elif isinstance(item, Formula):
-                self.layout.add(item, len(self.headings) - 1)
+                self.layout.add(item, len(self.sections) - 1)
+                self._pieces[item] = len(pieces)
+                displayed = item.standalone or len(item.text) > 200
+                pieces.append(DISPLAY if displayed else f"${item.text}$")
                 if judged:
                     self.sources[item.source] = None
                     self.judged[item] = len(self.judged)
                     self.marks.saw(item)
-            elif isinstance(item, Directive) and not (self.marks if judged else Marks()).take(item):
+            elif not (self.marks if judged else Marks()).take(item):
                 self._obey(item)
 
-    def passages(self, *, on_topic: bool) -> tuple[list[Passage], Names]:
-        """`on_topic`: the formulas are about an HMM even if nothing in them shows it."""
-        chains = self.layout.chains
-        subject = subjects.find(member for chain in chains for member in chain.members)
-        for chain in chains:
-            chain.members = list(map(subject.dropped, chain.members))
-        letters = infer(chains, self.declarations.letters)
-        written = (spelling(member.nodes) for chain in chains for member in chain.members)
-        said = any(_SUBJECT.search(source.text) for source in self.sources)
-        shown = bool(letters.chains) or said or any(map(_RECURSION.search, written))
-        names = Names(letters, subject, on_topic=on_topic or shown)
-        hiding = {
-            chain.section
-            for chain in chains
-            for member in chain.members
-            for node in descend(member.nodes)
-            if _shows_hidden_states(node, letters)
-        }
-        sections = [Section(title, n in hiding) for n, title in enumerate(self.headings)]
-        return [Passage(c, n, names, sections[c.section]) for n, c in enumerate(chains)], names
+    def read(self, *, on_topic: bool) -> tuple[dict[Section, Content], list[Passage]]:
+        """What each section holds, and the formulas that only mention something.
+
+        `on_topic`: the formulas are about an HMM even if nothing in them shows it.
+        """
+        mark_tops(self.sections)
+        chains: dict[Section, list[Chain]] = {section: [] for section in self.sections}
+        for chain in self.layout.chains:
+            chains[self.sections[chain.section]].append(chain)
+        notation = notations(chains, self.declarations.letters, on_topic=on_topic)
+        contents = {section: Content(notation[section].letters, []) for section in chains}
+        arrays: dict[Name, tuple[Sort, ...]] = {}
+        mentions = []
+        for position, chain in enumerate(self.layout.chains):
+            section, piece = self.sections[chain.section], self._pieces.get(chain.formulas[0])
+            lead, tail = section.around(piece) if piece is not None else ("", "")
+            kind, where = self._statements.get(chain, (None, ""))
+            passage = Passage(chain, position, section, notation[section], arrays, lead, tail, kind)
+            if defined := dict(defined_arrays(passage)):
+                arrays = arrays | defined
+                passage = replace(passage, arrays=arrays, _readings={})
+            if kind == "model":
+                model = _declared_model(passage, where, contents[section].declared)
+                contents[section] = replace(contents[section], declared=model)
+            elif chain.relations:
+                contents[section].relations.extend(relations(passage))
+            else:
+                mentions.append(passage)
+            if kind == "assume" and not all(r.sides for r in list(relations(passage)) or [None] if r) or (kind == "assume" and not chain.relations):
+                raise Unreadable(f"{where}: the assumption is no equation that can be read")
+        return contents, mentions
 
     def _declare(self, latex: str) -> None:
         """Takes one formula, or the text of a macro file."""
         source, refused = Source("", latex), len(self.layout.refused)
         for item in files.read(".tex", latex) if "\n" in latex else [Formula(source, 0, latex)]:
             if isinstance(item, Formula) and not item.problem:
-                self.layout.add(replace(item, source=source, standalone=False), 0)
+                self.layout.add(replace(item, source=source, standalone=False), len(self.sections) - 1)
         for _, reason in self.layout.refused[refused:]:
             raise Unreadable(f"a declaration cannot be read: {reason}")
 
+    def _state(self, text: str, where: str) -> None:
+        kind, _, latex = " ".join(text.split()).partition(" ")
+        known = len(self.layout.chains)
+        self._declare(latex.strip("$"))
+        self._statements |= dict.fromkeys(self.layout.chains[known:], (kind, where))
+
     def _obey(self, directive: Directive) -> None:
+        where = directive.source.describe(directive.start)
         try:
-            if directive.text.startswith(("\\", "let ")):
+            if _STATEMENT.match(directive.text):
+                self._state(directive.text, where)
+            elif directive.text.startswith(("\\", "let ")):
                 self._declare(" ".join(directive.text.removeprefix("let ").split()).strip("$"))
-                return
-            self.declarations.add_settings(directive.text)
-            for name in self.declarations.letters.pop("macros", []):
-                self._declare(_macro_file(Path(directive.source.path), name) + "\n")
+            else:
+                self.declarations.add_settings(directive.text)
+                for name in self.declarations.letters.pop("macros", []):
+                    self._declare(_macro_file(Path(directive.source.path), name) + "\n")
         except (BadDeclaration, Unreadable) as error:
-            raise Unreadable(f"{directive.source.describe(directive.start)}: {error}") from None
+            raise Unreadable(f"{where}: {error}") from None
 
 
-def _shows_hidden_states(node: Node, letters: Letters) -> bool:
-    hidden = letters.chain(node) is Sort.STATE and family(node.text) not in letters.doubtful
-    return bool(hidden and node.sub) or node.text in ("\\alpha", "\\beta")
+def _declared_model(passage: Passage, where: str, earlier: Model | None) -> Model:
+    reading = passage.reading(len(passage.chain.members) - 1)
+    try:
+        if earlier:
+            raise BadModel("its section has declared one already")
+        if not reading.value or reading.slip:
+            raise reading.problem or reading.slip or Unclear("it is empty")
+        return factors.declared(reading.value.term, set(reading.trace.timeless))
+    except (BadModel, Unclear, Slip) as error:
+        raise Unreadable(f"{where}: this is no model: {error}") from None
 
 
 def _macro_file(document: Path, name: str) -> str:

@@ -217,7 +217,7 @@ class Derivative:
     """With respect to one entry of a table, the others held fixed."""
 
     body: Term
-    entry: Entry
+    entry: Entry | Use
 
 
 @dataclass(frozen=True)
@@ -254,6 +254,8 @@ class Name:
 
     key: str
     sorts: tuple[Sort, ...] = ()
+    letter: str = ""  # the key without its accents and labels
+    mark: str = ""  # an accent, or a tag such as "new", that tells it from the plain letter
 
 
 @dataclass(frozen=True)
@@ -303,7 +305,7 @@ class Claim:
 
     def earliest(self, name: str) -> int:
         """A free time runs from here to T. Only a stated range starts it before the sequence."""
-        stated = (a.offset for a, b in self.ordered if not a.var and b == Time(name))
+        stated = (a.offset for a, b in self.ordered if not (a.var or a.lag) and b == Time(name))
         return max(0, min([self.model.first, *stated]))
 
 

@@ -1,4 +1,4 @@
-"""Looks for what would make a failing step hold: an edit, a weaker relation, another definition."""
+"""Looks for an edit of the author's own text that would make a failing step hold."""
 
 from __future__ import annotations
 
@@ -7,23 +7,18 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from .. import terms as tm
-from ..engines.refuter import plausible
+from ..gaps import Edit, Span, Unclear
+from ..interpretation.probe import probe
+from ..interpretation.scopes import Scope
 from ..limits import FIX_CANDIDATES
-from ..notation import meanings
-from ..reading.context import Role, Unclear
+from ..reading import edits as candidates
 from ..reading.passage import Reading, edited
+from ..reading.relations import Relation
 from ..report import Fix, Replacement
-from ..syntax.brackets import Edit
-from ..syntax.nodes import Kind, Span, descend, span
-from ..syntax.typeset import typeset
 from ..verdicts.decide import Holds, decide
-from ..verdicts.definitions import Definitions
-from ..verdicts.pairs import Pair
-from . import edits as candidates
-from .notation import equation
-from .show import Printer
 
 _SHORT = 45
+_RUNNERS_UP = 40  # how many more edits are tried after one that works
 
 
 @dataclass(frozen=True)
@@ -37,11 +32,16 @@ class Mended:
     def span(self) -> Span:
         """The smallest factor or symbol that holds all the edits, so that it can be recognised."""
         start, end = min(e[0] for e in self.edits), max(e[1] for e in self.edits)
-        if self.before.slip:
-            return (
-                _around(self.before, start, end, factors=False) if end - start < 2 else (start, end)
-            )
-        return _around(self.before, start, end, factors=True)
+        if self.before.slip and end - start >= 2:
+            return start, end
+        factors, symbols = self.before.holders()
+        factors = [] if self.before.slip else factors
+        for spans in [s for s in factors if s[1] - s[0] < _SHORT], symbols, factors:
+            holding = [s for s in spans if s[0] <= start and end <= s[1] and (start < end or s[1] > end)]
+            if holding:
+                return min(holding, key=lambda s: s[1] - s[0])
+        wide = [s for s in factors if s[0] < end and start < s[1]]
+        return min([start, *(s[0] for s in wide)]), max([end, *(s[1] for s in wide)])
 
     def fix(self) -> Fix:
         member, (start, end) = self.before.member, self.span
@@ -53,7 +53,7 @@ class Mended:
             edited(member, self.edits),
             "left" if self.on_left else "right",
             summary,
-            typeset(self.after.member.nodes),
+            self.after.latex,
             tuple(
                 Replacement(*source.position(a), source.text[a:b], t)
                 for a, b, t in sorted(self.edits)
@@ -61,35 +61,18 @@ class Mended:
         )
 
 
-def _around(reading: Reading, start: int, end: int, *, factors: bool) -> Span:
-    sites = [
-        span(nodes) for role, nodes in reading.context.sites if role is Role.FACTOR and factors
-    ]
-    operators = [
-        (n.start, n.end) for n in descend(reading.member.nodes) if n.sub or n.kind is Kind.GROUP
-    ]
-    for spans in [s for s in sites if s[1] - s[0] < _SHORT], operators, sites:
-        holding = [
-            s for s in spans if s[0] <= start and end <= s[1] and (start < end or s[1] > end)
-        ]
-        if holding:
-            return min(holding, key=lambda s: s[1] - s[0])
-    wide = [s for s in sites if s[0] < end and start < s[1]]
-    return (min([start, *(s[0] for s in wide)]), max([end, *(s[1] for s in wide)]))
-
-
-def holds(pair: Pair) -> bool:
+def holds(relation: Relation, scope: Scope, like: Relation) -> bool:
+    """Whether a changed step holds, under the assumptions of the one that it is `like`."""
+    interpretation = scope.best.interpretation
     try:
-        claim = pair.claims[0]
+        claim = replace(interpretation, assumed={relation: interpretation.assumed.get(like, ())}).claim(relation)
     except Unclear:
         return False
-    if not plausible(claim) or not isinstance(decision := decide(claim), Holds):
+    if not probe(claim) or not isinstance(decision := decide(claim), Holds):
         return False
     # An edit that leaves the step defined at one or two times only has not mended it.
     search = decision.search
-    times = [
-        {scope[tm.Sort.TIME, name] for scope in search.defined} for name in tm.free_times(claim)
-    ]
+    times = [{at[tm.TIME, name] for at in search.defined} for name in tm.free_times(claim)]
     return bool(claim.ordered) or all(len(t) >= min(3, search.shapes[0].length - 2) for t in times)
 
 
@@ -108,83 +91,74 @@ def _repeats(term: tm.Term) -> int:
 
 
 def attempt(
-    pair: Pair, edits: list[Edit], *, on_left: bool, defining: bool = False
+    relation: Relation, scope: Scope, edits: list[Edit], *, on_left: bool, defining: bool = False
 ) -> Mended | None:
-    """The edits, if the step holds after them; a definition has only to be readable."""
-    before = pair.left if on_left else pair.right
+    """The edits, if the step then holds and says something; a definition has only to be readable."""
+    before = relation.left if on_left else relation.right
     member = before.member
     inside = all(member.start <= start <= end <= member.end for start, end, _ in edits)
-    if not inside or member.source is not pair.right.member.source:
+    if not inside or member.source is not relation.right.member.source:
         return None
-    after = pair.passage.with_edits(member, edits)
-    if not after.value:
+    after = relation.passage.with_edits(member, edits)
+    if not after.value or not candidates.is_well_formed(member, edited(member, edits)):
         return None
     if before.value and edits[0][2] and _runs(after.value.term) < _runs(before.value.term):
         return None  # it shrank a run of times to one
     if before.value and _repeats(after.value.term) > _repeats(before.value.term):
         return None  # it made a probability trivial
-    changed = replace(pair, left=after) if on_left else replace(pair, right=after)
-    return Mended(on_left, before, edits, after) if defining or holds(changed) else None
+    changed = replace(relation, left=after) if on_left else replace(relation, right=after)
+    if not defining and not before.slip and (not changed.sides or changed.sides[0] == changed.sides[1]):
+        return None
+    if not defining and not holds(changed, scope, relation):
+        return None
+    for other in scope.relations if not before.slip else ():
+        if other.position != relation.position and before in other.readings and scope.best.holds(other):
+            neighbour = replace(other, left=after) if other.left is before else replace(other, right=after)
+            if not holds(neighbour, scope, other):
+                return None
+    return Mended(on_left, before, edits, after)
 
 
-def search(pair: Pair) -> Mended | None:
+def search(relation: Relation, scope: Scope) -> list[Mended]:
+    """The likeliest edit that works, and a second if a different one does too."""
+    found: list[Mended] = []
+    tried = _attempts(relation, scope)
+    for mended in tried:
+        if mended:
+            assert mended.after.value
+            others = (m for m in islice(tried, _RUNNERS_UP) if m and not _same(m, mended, scope, relation))
+            found = [mended, *islice(others, 1)]
+            break
+    return found
+
+
+def _same(one: Mended, other: Mended, scope: Scope, relation: Relation) -> bool:
+    """Whether two edits give one formula, but for the names of its bound letters."""
+    assert one.after.value and other.after.value
+    return one.on_left == other.on_left and _nameless(one.after.value.term) == _nameless(other.after.value.term)
+
+
+def _nameless(term: tm.Term, depth: int = 0) -> object:
+    if isinstance(term, tm.Fold) and isinstance(term.domain, tm.Var):
+        new = tm.Var(term.domain.sort, f"_{depth}")
+        return term.op, _nameless(tm.substitute(term.body, {term.domain: new}), depth + 1)
+    return tm.map_children(term, lambda part: _nameless(part, depth))
+
+
+def _attempts(relation: Relation, scope: Scope) -> Iterator[Mended | None]:
     """The new member is the first suspect, unless the chain holds without the old one."""
-    passage, suspects = pair.passage, [False, True]
-    if pair.step and holds(replace(pair, left=passage.reading(pair.step - 1))):
+    passage, suspects = relation.passage, [False, True]
+    if relation.number and holds(replace(relation, left=passage.reading(relation.number - 1)), scope, relation):
         suspects.reverse()
-    elif not pair.step and passage.head(0):
+    elif not relation.number and relation.left.is_one_symbol and relation not in scope.best.blamed:
         suspects = [False]  # a name alone is what the step is about, and not where it went wrong
-    for on_left in suspects:
-        reading, other = (pair.left, pair.right) if on_left else (pair.right, pair.left)
-        if not reading.slip:
-            for edits in islice(candidates.edits(reading, other), FIX_CANDIDATES):
-                if mended := attempt(pair, edits, on_left=on_left):
-                    return mended
-    return None
-
-
-def other_orientation(pair: Pair, mended: Mended) -> str | None:
-    """The declaration to add, if the fix only transposes a matrix that is never defined."""
-    undefined = (n for n in pair.used if n.position < 0 and n.table is tm.Table.TRANSITION)
-    name, swapped = next(undefined, None), len(mended.edits) == 2
-    text = mended.before.member.source.text
-    if not (name and swapped and text.startswith(name.key, mended.span[0])):
-        return None
-    z = pair.passage.names.letters.letter(tm.Sort.STATE)
-    definition = f"{name.key}_{{ij}} = P({z}_{{t+1}}=i | {z}_t=j)"
-    return f'if its columns are "from", say so in a comment: hmmproof: let {definition}'
-
-
-def stray_index(pair: Pair, mended: Mended) -> str | None:
-    """An index that one member inside a chain leaves unbound, and that the fix removes."""
-    following = pair.step + 2
-    if mended.on_left or following >= len(pair.passage.chain.members):
-        return None
-    readings = (pair.right, pair.left, pair.passage.reading(following), mended.after)
-    free = [tm.free_variables(reading.value.term) for reading in readings if reading.value]
-    strays = free[0].difference(*free[1:]) if len(free) == len(readings) else frozenset()
-    return min((stray.name for stray in strays if stray.sort is not tm.Sort.TIME), default=None)
-
-
-def blame(pair: Pair, definitions: Definitions, printer: Printer) -> Iterator[str]:
-    """Points at each definition under whose usual meaning the step would hold."""
-    used = set(tm.walk(pair.sides, unfold=True))
-    for name, clauses in definitions.clauses.items():
-        if name.definition not in used or name in definitions.recognised:
-            continue
-        family = meanings.likely_family(name.key, name.definition)
-        logarithm = tm.uses(name.definition, tm.Log)
-        usual: dict[str, tm.Term] = {}
-        for meaning in meanings.fitting(name.definition):
-            if family in (None, meaning.family) and isinstance(meaning.body, tm.Log) == logarithm:
-                usual.setdefault(meaning.family, meaning.body)
-        for body in usual.values():
-            sides = tm.redefined(pair.sides, {name.definition: body})
-            claim = pair.setting.claim(sides, pair.claims[0].ordered)
-            if plausible(claim) and isinstance(decide(claim), Holds):
-                head = clauses[-1].statement.head
-                yield (
-                    f"the definition on {head.source.describe(head.start)} may be at fault: "
-                    f"the step holds with {' = '.join(equation(name, body, printer))}"
-                )
-                break
+    for on_left in suspects[: 1 if relation in scope.best.blamed else 2]:
+        reading, other = relation.readings if on_left else relation.readings[::-1]
+        edits = () if reading.slip else candidates.edits(reading, other, passage.notation.letters)
+        found = False
+        for each in islice(edits, FIX_CANDIDATES):
+            mended = attempt(relation, scope, each, on_left=on_left)
+            found = found or bool(mended)
+            yield mended
+        if found:
+            return

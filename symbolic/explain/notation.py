@@ -3,47 +3,68 @@
 from __future__ import annotations
 
 from .. import terms as tm
-from ..notation.names import Name, Names
-from ..terms import Sort
-from ..verdicts.definitions import Definitions
+from ..interpretation.glossary import NOW, Basis, parameters
+from ..interpretation.scopes import Scope
+from ..lettering import Lettering
+from ..terms import TIME, Name
 from .show import Printer, plain
 
+_SUFFIXES = {
+    Basis.TEXTBOOK: " (by convention)",
+    Basis.COMMON: " (by convention)",
+    Basis.SOLVED: " (solved for)",
+}
 
-def describe(names: Names, definitions: Definitions) -> dict[str, str]:
-    letters, setting, printer = names.letters, definitions.setting, Printer(names.letters)
-    described = {}
-    for sort, label in (Sort.STATE, "hidden"), (Sort.SYMBOL, "observed"):
-        if sort in letters.shown:
-            sure = [k for k, s in letters.chains.items() if s is sort and k not in letters.doubtful]
-            described[label] = plain(", ".join([letters.shown[sort], *sure[1:]]))
-    if described:
-        running = plain(letters.letter(Sort.TIME))
-        described["time"] = f"{running} = {printer.time(tm.FIRST)}..{printer.time(tm.LAST)}"
-    variants = {
-        "a silent start state": setting.silent_start,
-        "an end state": setting.names_end or setting.has_end,
-        "time-varying transitions": setting.varying,
+
+def describe(scopes: list[Scope]) -> dict[str, str]:
+    described: dict[str, list[str]] = {}
+
+    def add(label: str, text: str) -> None:
+        texts = described.setdefault(label, [])
+        texts += [text] * (text not in texts)
+
+    for scope in scopes:
+        model = scope.best.interpretation.setting.model
+        printer = Printer(model, scope.relations[0].passage.notation.lettering)
+        if model.is_hmm:
+            add("hidden", plain(model.variables[0].name))
+            add("observed", plain(model.variables[1].name))
+        if model.timed:
+            running = plain(printer.lettering.time)
+            add("time", f"{running} = {printer.time(tm.FIRST)}..{printer.time(tm.LAST)}")
+        for name, sense in scope.best.glossary.senses.items():
+            if name in scope.best.names.uses and not isinstance(sense.meaning.body, tm.Opaque):
+                label, meaning = equation(name, sense.meaning.body, printer)
+                add(label, meaning + _SUFFIXES.get(sense.basis, ""))
+    return {label: "; later ".join(texts) for label, texts in described.items()}
+
+
+def general(name: Name, body: tm.Term, lettering: Lettering) -> tuple[tm.Use, tm.Term]:
+    """A name at general arguments, and a meaning for it, in letters that an author would use."""
+    own = parameters(name.sorts)
+    used = {p.name for p in tm.walk(body) if isinstance(p, tm.Var | tm.Times)} | {lettering.time}
+    spare = {
+        True: (letter for letter in "surv" if letter not in used),
+        False: (letter for letter in "ijklmhg" if letter not in used),
     }
-    if any(variants.values()):
-        described["model"] = ", ".join(label for label, present in variants.items() if present)
-    for name in [*definitions.about, *names.assumed]:
-        if not isinstance(name.definition.body, tm.Unknown) and not name.updates:
-            label, meaning = equation(name, name.definition.body, printer)
-            meaning += " (by convention)" * (name.position < 0)
-            earlier = described.get(label, meaning)
-            described[label] = meaning if earlier == meaning else f"{earlier}; later {meaning}"
-    return described
+    bound = {tm.bound_by(p.domain) for p in tm.walk(body) if isinstance(p, tm.Fold)}
+    internal = sorted((v for v in bound if v and v.name[0] == "_"), key=repr)
+    letters = {v.name: next(spare[v.sort == TIME], v.name) for v in (*own, *internal) if v.name != NOW.var}
+    letters[NOW.var] = lettering.time
+
+    def renamed(part: object) -> object:
+        match part:
+            case tm.Var(sort, old):
+                return tm.Var(sort, letters.get(old, old))
+            case tm.Time(old, offset, lag, sign):
+                return tm.Time(letters.get(old, old), offset, lag, sign)
+            case tm.Times(old, start, stop):
+                return tm.Times(letters.get(old, old), start, stop)
+        return part
+
+    return tm.transform((tm.Use(name, tuple(map(tm.as_argument, own))), tm.with_values_put_in(body)), renamed)
 
 
 def equation(name: Name, body: tm.Term, printer: Printer) -> tuple[str, str]:
-    """A name at general arguments, and a meaning for it, with the author's letter for time."""
-    running = printer.letters.letter(Sort.TIME)
-    time = name.only_at or tm.Time(running)
-    indices = {
-        tm.Var(Sort.STATE, old): tm.Var(Sort.STATE, new)
-        for old, new in zip("ij", (letter for letter in "ijk" if letter != running), strict=False)
-    }
-    sides = tm.at_time(
-        tm.substitute((name.own, tm.with_values_put_in(body)), dict(indices)), "t", time
-    )
-    return printer.term(sides[0]), printer.term(sides[1])
+    use, meaning = general(name, body, printer.lettering)
+    return printer.term(use), printer.term(meaning)

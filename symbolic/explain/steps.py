@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from .. import terms as tm
-from ..reading.context import Slip
-from ..reading.passage import Passage, Reading
+from ..gaps import Gap, Slip, Span
+from ..interpretation.glossary import Basis
+from ..interpretation.scopes import Scope
+from ..reading.passage import Reading
+from ..reading.relations import EQUATIONS, NEGATIONS, PROPORTIONAL, Relation
 from ..report import Place, Remark, Side, Step, Verdict
 from ..sources.document import Source
-from ..syntax.layout import Member
-from ..syntax.nodes import EQUALS, Span
-from ..syntax.tokens import LOOK_ALIKES
-from ..syntax.typeset import typeset
 from ..terms import Claim
 from ..verdicts.decide import Holds
-from ..verdicts.judge import Finding, Judge
-from ..verdicts.pairs import Pair
-from . import evidence, mending, reasons
+from ..verdicts.finding import Finding
+from . import advice, evidence, mending, reasons
+from .notation import equation
 from .show import Printer, plain
 
 _AROUND = 200
@@ -33,80 +32,83 @@ def place(source: Source, span: Span) -> Place:
     return Place(line, column, before, marked, source.text[end : end + _AROUND].partition("\n")[0])
 
 
+def bare_step(relation: Relation, verdict: Verdict, message: str) -> Step:
+    right = relation.right.member
+    sides = (_side(reading) for reading in relation.readings)
+    where = place(right.source, (right.start, right.end))
+    return Step(verdict, right.source.cell, *sides, relation.sign, message, where, condition=relation.condition)
+
+
+def explained(relation: Relation, scope: Scope, finding: Finding) -> Step:
+    """Adds to a finding, and never changes its verdict."""
+    literal = finding.problem and finding.problem.gap in (Gap.UNREADABLE, Gap.UNKNOWN_MACRO, Gap.UNUSED_TOKEN)
+    step = bare_step(relation, finding.verdict, finding.message if literal else plain(finding.message))
+    if finding.verdict is Verdict.SKIPPED:
+        return step
+    model = finding.claim.model if finding.claim else scope.best.interpretation.setting.model
+    printer = Printer(model, relation.passage.notation.lettering)
+    return _Explainer(relation, scope, finding, printer).explained(replace(step, bug=finding.bug))
+
+
+def with_cancelling(judged: list[tuple[Relation, Scope, Step]]) -> Iterator[Step]:
+    """The steps of one chain, with a note where its false steps cancel."""
+    (first, _, _), (last, scope, _) = judged[0], judged[-1]
+    refuted = sum(step.verdict is Verdict.REFUTED for _, _, step in judged)
+    equations = all(relation.sign in EQUATIONS for relation, _, _ in judged)
+    cancel = refuted > 1 and equations and mending.holds(replace(last, left=first.left), scope, last)
+    note = "the false steps of this chain cancel: its first and last members are equal"
+    for n, (relation, _, step) in enumerate(judged):
+        continues = bool(n) and judged[n - 1][0].number == relation.number - 1
+        notes = (note,) * (cancel and step.verdict is Verdict.REFUTED)
+        yield replace(step, continues=continues, notes=step.notes + notes)
+
+
 @dataclass(frozen=True)
-class Explainer:
-    judge: Judge
+class _Explainer:
+    relation: Relation
+    scope: Scope
+    finding: Finding
     printer: Printer
 
-    def steps(
-        self, passage: Passage, ignored: set[int], judged: set[int]
-    ) -> Iterator[tuple[int, Step]]:
-        """The steps of a chain, each with the number of its relation."""
-        chain, steps = passage.chain, dict[int, Step]()
-        for n, relation in enumerate(chain.relations[: len(chain.members) - 1]):
-            if n not in judged:
-                self.judge.example.take(passage, n)
-            elif relation in EQUALS:
-                steps[n] = replace(self._step(passage, n, n in ignored), continues=n - 1 in steps)
-        refuted = [n for n, step in steps.items() if step.verdict is Verdict.REFUTED]
-        if len(refuted) > 1 and set(chain.relations) <= {"=", ":="}:
-            last = Pair.at(passage, max(steps), self.judge.setting)
-            if mending.holds(replace(last, left=passage.reading(0))):
-                note = "the false steps of this chain cancel: its first and last members are equal"
-                steps |= {n: replace(steps[n], notes=(*steps[n].notes, note)) for n in refuted}
-        yield from steps.items()
-
-    def _step(self, passage: Passage, n: int, ignored: bool) -> Step:
-        left, right = passage.chain.members[n : n + 2]
-        where = place(right.source, (right.start, right.end))
-        step = Step(
-            Verdict.SKIPPED, right.source.cell, _side(left), _side(right),
-            passage.chain.relations[n], "is marked to be ignored", where,
-        )  # fmt: skip
-        if ignored:
-            return step
-        try:
-            finding = self.judge.judge(passage, n)
-            message = finding.message if finding.problem else plain(finding.message)
-            step = replace(step, verdict=finding.verdict, message=message, bug=finding.bug)
-            if finding.verdict is Verdict.SKIPPED:
-                return step
-            return self._explained(step, Pair.at(passage, n, self.judge.setting), finding)
-        except Exception as error:  # one step must never stop the others
-            message = f"BUG in hmmproof: this step raised {error!r}. Please report it"
-            return replace(step, verdict=Verdict.UNCHECKED, message=message, bug=True)
-
-    def _explained(self, step: Step, pair: Pair, finding: Finding) -> Step:
-        new_members = (pair.right,) if pair.step else (pair.left, pair.right)
+    def explained(self, step: Step) -> Step:
+        relation, finding = self.relation, self.finding
+        new_members = relation.readings[bool(relation.number) :]
         step = replace(
             step,
-            left=self._read(step.left, pair.left),
-            right=self._read(step.right, pair.right),
+            left=self._read(step.left, relation.left),
+            right=self._read(step.right, relation.right),
             warnings=tuple(warning for reading in new_members for warning in _warnings(reading)),
         )
-        if problem := finding.problem:
-            reading = pair.left if problem is pair.left.problem else pair.right
-            advice = problem.declare and f"declare it in a comment: hmmproof: {problem.declare}"
-            return replace(_marking(step, pair, reading, problem.span), help=advice)
+        if finding.problem:
+            return self._unchecked(step)
         if finding.slip:
-            return _slipping(step, pair, finding.slip)
+            return self._slipping(step, finding.slip)
         if not finding.claim:
             return step
-        pair.passage.names.assumed.update((name, None) for name in pair.used if name.position < 0)
         if finding.witness:
-            step = replace(
-                step, counterexample=evidence.counterexample(finding.witness, self.printer)
-            )
+            step = replace(step, counterexample=evidence.counterexample(finding.witness, self.printer))
         if finding.holds:
             return self._holding(step, finding.claim, finding.holds)
-        if finding.verdict.fails and not finding.calculated:
-            return self._failing(step, pair, finding)
-        return step
+        if relation.sign in NEGATIONS:
+            found = reasons.argument(finding.claim, self.printer, holds=False).independences
+            return replace(step, independences=found, checked=("joint: its example is recomputed there",))
+        return self._failing(step, finding.claim) if finding.verdict.fails and not finding.calculated else step
 
     def _read(self, side: Side, reading: Reading) -> Side:
-        return replace(
-            side, reading=self.printer.term(reading.value.term) if reading.value else None
-        )
+        return replace(side, reading=self.printer.term(reading.value.term) if reading.value else None)
+
+    def _unchecked(self, step: Step) -> Step:
+        relation, finding = self.relation, self.finding
+        problem = finding.problem
+        assert problem
+        if problem.gap is Gap.NO_MODEL and finding.claim and not finding.claim.model.stated:
+            needed = reasons.argument(finding.claim, self.printer, holds=False).independences
+            if needed:
+                texts = " and that ".join(independence.text for independence in needed)
+                step = replace(step, message=f"it assumes that {texts}, and no model says so", independences=needed)
+        reading = relation.left if problem is relation.left.problem else relation.right
+        step = _marking(step, relation, reading, problem.span)
+        return replace(step, code=problem.gap.value, help=advice.declaration(relation, self.scope, finding))
 
     def _holding(self, step: Step, claim: Claim, holds: Holds) -> Step:
         argument = reasons.argument(claim, self.printer, holds=True)
@@ -114,9 +116,10 @@ class Explainer:
         warning = Remark(
             f"the stated range overshoots the sequence: the step exists for {ranges}", step.place
         )
+        dropped = ("its other terms are not negative",) * claim.at_least
         return replace(
             step,
-            reasons=argument.rules,
+            reasons=dropped or argument.rules,
             independences=argument.independences,
             range=ranges or None,
             positive=evidence.positive(claim, self.printer),
@@ -124,49 +127,53 @@ class Explainer:
             warnings=step.warnings + (warning,) * overshoots,
         )
 
-    def _failing(self, step: Step, pair: Pair, finding: Finding) -> Step:
-        claim, notes = (
-            pair.claims[0],
-            list(mending.blame(pair, self.judge.definitions, self.printer)),
-        )
-        if finding.witness:
+    def _failing(self, step: Step, claim: Claim) -> Step:
+        relation, scope, finding, notes = self.relation, self.scope, self.finding, []
+        if finding.meant:
+            name, meaning = finding.meant
+            notes.append(f"they need {' = '.join(equation(name, meaning.body, self.printer))}")
+        elif finding.witness and not claim.at_least:
             if assumed := reasons.argument(claim, self.printer, holds=False).independences:
-                message = f"this assumes that {assumed[0].text}, which an HMM does not give"
+                kind = "an HMM" if claim.model.is_hmm else "this model"
+                message = f"this assumes that {assumed[0].text}, which {kind} does not give"
                 step = replace(step, independences=assumed, message=message)
-            if gap := evidence.discrepancy(
-                claim, finding.witness, self.printer.letters.first_index
-            ):
+            if gap := evidence.discrepancy(claim, finding.witness, self.printer):
                 notes.append(f"at these indices, {gap}")
-        if mended := mending.search(pair):
-            step = replace(_marking(step, pair, mended.before, mended.span), fix=mended.fix())
-            if advice := mending.other_orientation(pair, mended):
-                step = replace(step, help=advice)
-            if stray := mending.stray_index(pair, mended):
-                # One slip, one report: the next step is checked on the repaired member.
-                pair.passage.amend(
-                    pair.step + 1,
-                    replace(mended.after, member=pair.right.member, slip=Slip("", mended.span)),
-                )
-                step = replace(
-                    step, verdict=Verdict.MALFORMED, message=f"{plain(stray)} is unbound here"
-                )
-        elif not tm.is_numeric(claim.right) and mending.holds(replace(pair, relation="\\propto")):
-            notes.append("the two sides are proportional: \\propto would be right")
+        found = mending.search(relation, scope) if relation.sign in (*EQUATIONS, PROPORTIONAL) else []
+        if len(found) > 1:
+            notes.append("either edit would mend it: " + ", or ".join(m.fix().summary for m in found))
+        elif found:
+            step = _marking(step, relation, found[0].before, found[0].span)
+            step = replace(step, fix=found[0].fix(), help=self._other_orientation(found[0]))
+        elif relation.sign == "=" and not tm.is_numeric(claim.right) and not finding.meant:
+            if mending.holds(replace(relation, sign=PROPORTIONAL), scope, relation):
+                notes.append("the two sides are proportional: \\propto would be right")
         return replace(step, notes=tuple(notes))
 
+    def _other_orientation(self, mended: mending.Mended) -> str | None:
+        """The declaration to add, if the fix only transposes a matrix that is never defined."""
+        best, text = self.scope.best, mended.before.member.source.text
+        for name in sorted(self.relation.names, key=repr):
+            sense = best.glossary.senses.get(name)
+            undefined = sense and sense.basis is Basis.TEXTBOOK and sense.meaning.label == "move"
+            turned = best.names.labelled(name, "transposed move")
+            if undefined and turned and len(mended.edits) == 2 and text.startswith(name.key, mended.span[0]):
+                return f'if its columns are "from", {advice.let(self.relation, self.scope, name, turned)}'
+        return None
 
-def _slipping(step: Step, pair: Pair, slip: Slip) -> Step:
-    on_left = slip is pair.left.slip
-    defining = slip not in (pair.left.slip, pair.right.slip)
-    mended = slip.repair and mending.attempt(pair, slip.repair, on_left=on_left, defining=defining)
-    step = _marking(step, pair, pair.left if on_left else pair.right, slip.span)
-    return replace(step, fix=mended.fix()) if mended else step
+    def _slipping(self, step: Step, slip: Slip) -> Step:
+        relation = self.relation
+        on_left = slip is relation.left.slip
+        defining = relation in self.scope.best.defining
+        mended = slip.repair and mending.attempt(relation, self.scope, slip.repair, on_left=on_left, defining=defining)
+        step = _marking(step, relation, relation.left if on_left else relation.right, slip.span)
+        return replace(step, fix=mended.fix()) if mended else step
 
 
-def _marking(step: Step, pair: Pair, reading: Reading, span: Span | None) -> Step:
+def _marking(step: Step, relation: Relation, reading: Reading, span: Span | None) -> Step:
     """Marks a part of a member, unless that member stands in another cell or file."""
     member = reading.member
-    if member.source is not pair.right.member.source:
+    if member.source is not relation.right.member.source:
         return step
     inside = span and member.start <= span[0] <= member.end
     return replace(
@@ -174,15 +181,11 @@ def _marking(step: Step, pair: Pair, reading: Reading, span: Span | None) -> Ste
     )
 
 
-def _side(member: Member) -> Side:
-    return Side(member.text, *member.source.position(member.start), typeset(member.nodes))
+def _side(reading: Reading) -> Side:
+    member = reading.member
+    return Side(member.text, *member.source.position(member.start), reading.latex)
 
 
 def _warnings(reading: Reading) -> Iterator[Remark]:
-    member = reading.member
-    for message, span in () if reading.slip else reading.context.warnings:
-        yield Remark(message, place(member.source, span))
-    for offset, character in enumerate(member.text, member.start):
-        if twin := LOOK_ALIKES.get(character):
-            message = f"U+{ord(character):04X} only looks like {twin}, and was read as it"
-            yield Remark(message, place(member.source, (offset, offset + 1)))
+    for message, span in reading.warnings():
+        yield Remark(message, place(reading.member.source, span))

@@ -26,6 +26,7 @@ class BadDeclaration(ValueError):
 class Declarations:
     letters: dict[str, list[str]] = field(default_factory=dict)
     latex: list[str] = field(default_factory=list)  # macro definitions, and formulas that define
+    statements: list[str] = field(default_factory=list)  # each starts with `model` or `assume`
 
     def add(self, key: str, values: list[str]) -> None:
         if key not in _VALUES:
@@ -42,6 +43,6 @@ class Declarations:
         for setting in re.sub(r"\s*([=,])\s*", r"\1", text).split() or [""]:
             key, equals, values = setting.partition("=")
             if not equals:
-                known = "ignore, expect-fail, let, or a setting like hidden=z"
+                known = "ignore, expect-fail, let, model, assume, or a setting like hidden=z"
                 raise BadDeclaration(f"unknown mark {setting!r}; write {known}")
             self.add(key, [value for value in values.split(",") if value] or [""])

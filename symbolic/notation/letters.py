@@ -1,72 +1,47 @@
-"""The description of a notation: which letter plays which part."""
+"""The description of a notation: which letter plays which part. Nothing writes to it."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..syntax.nodes import Kind, Node
-from ..terms import LENGTH, Sort, Time
+from ..lettering import Lettering
+from ..syntax.nodes import Kind, Node, Nodes
+from ..terms import LENGTH, TIME, Sort, Time
+from . import habits
+from .mentions import family
 from .shapes import Offset
 
 
-def family(letter: str) -> str:
-    """`X_t` and `x_t` are one variable: the capital is only its random form."""
-    return letter.lower()
-
-
-@dataclass
+@dataclass(frozen=True)
 class Letters:
-    chains: dict[str, Sort] = field(default_factory=dict)  # hidden and observed, by family
-    doubtful: set[str] = field(default_factory=set)  # chains whose role rests on little evidence
-    sequences: dict[str, Sort] = field(default_factory=dict)  # names of a whole sequence
-    shown: dict[Sort, str] = field(default_factory=dict)  # the usual letter for each part
-    indices: dict[str, Sort] = field(default_factory=dict)  # what a bare letter usually counts
-    never_times: set[str] = field(default_factory=set)  # letters seen only as states or symbols
-    lengths: list[str] = field(default_factory=list)
-    sizes: dict[str, Sort] = field(default_factory=dict)  # letters that count states or symbols
-    measured: set[Sort] = field(default_factory=set)  # the sorts whose letter the document shows
-    counts: dict[Sort, int] = field(default_factory=dict)  # where the document fixes that number
-    labels: dict[Sort, list[str]] = field(default_factory=dict)  # named states and symbols
-    numbering: dict[str, str] = field(default_factory=dict)  # d and D of the sequences O^{(d)}
-    subscripted: set[str] = field(default_factory=set)  # chains whose time is a subscript
-    origin: int = 1  # the author's first time
-    last: int = 0  # the author's last time is the length's letter plus this
-    first_index: int = 1  # the number of the first state and symbol
-    silent_start: bool = False
-    mentions_start: bool = False  # a hidden state before the first observation appears somewhere
+    chains: Mapping[str, Sort] = field(default_factory=dict)  # variables with a time, by family
+    state: Sort = "z"
+    symbol: Sort = "x"
+    lead: float = 0  # how much likelier those two roles are than the reverse
+    sequences: Mapping[str, Sort] = field(default_factory=dict)  # names of a whole sequence
+    # Names of a stretch, by their letter and whether it has a time: its letter, and the stretch.
+    stretches: Mapping[tuple[str, bool], tuple[str, Nodes]] = field(default_factory=dict)
+    timeless: frozenset[str] = frozenset()  # the families of the variables that have no time
+    numbered: frozenset[str] = frozenset()  # families like x_1, ..., x_5 of a fixed network
+    events: frozenset[str] = frozenset()  # letters that have a complement
+    random: frozenset[str] = frozenset()  # parameters that have a distribution
+    times: frozenset[str] = frozenset()  # letters that are plainly times somewhere
+    lengths: tuple[str, ...] = ("T",)
+    subscripted: frozenset[str] = frozenset()  # chains whose time is a subscript
+    numbering: Mapping[str, str] = field(default_factory=dict)  # d and D of the sequences O^{(d)}
     mixed_origins: bool = False
+    lettering: Lettering = field(default_factory=Lettering)
 
     def chain(self, node: Node) -> Sort | None:
-        return self.chains.get(family(node.text)) if node.kind is Kind.LETTER else None
+        return self.chains.get(family(node)) if node.kind is Kind.LETTER else None
 
     def time(self, written: Offset) -> Time:
         if not written.letter:
-            return Time("", written.by + 1 - self.origin)
+            return Time("", written.by + 1 - self.lettering.origin)
         if written.letter in self.lengths:
-            return Time(LENGTH, written.by - self.last)
+            return Time(LENGTH, written.by - self.lettering.last)
         return Time(written.letter, written.by)
 
-    def write(self, time: Time) -> str:
-        """A time as the author would write it."""
-        if not time.var:
-            return str(time.offset - 1 + self.origin)
-        letter, by = time.var, time.offset
-        if letter == LENGTH:
-            letter, by = self.length, by + self.last
-        return f"{letter}{by:+d}" if by else letter
-
-    @property
-    def length(self) -> str:
-        return self.lengths[0] if self.lengths else "T"
-
-    def count(self, sort: Sort) -> int | None:
-        """The number of states or symbols, where the document fixes it or names them."""
-        return self.counts.get(sort) or len(self.labels.get(sort, ())) or None
-
-    def letter(self, sort: Sort) -> str:
-        return self.shown.get(sort) or {Sort.STATE: "z", Sort.SYMBOL: "x", Sort.TIME: "t"}[sort]
-
-    def size_letter(self, sort: Sort) -> str:
-        known = (letter for letter, counted in self.sizes.items() if counted is sort)
-        spare = (c for c in ("NK" if sort is Sort.STATE else "MV") if c not in self.lengths)
-        return next(known, None) or next(spare, "|S|")
+    def sort(self, part: habits.Part) -> Sort:
+        return {habits.TIME: TIME, habits.STATE: self.state, habits.SYMBOL: self.symbol}[part]

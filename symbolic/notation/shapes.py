@@ -6,14 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, rows_of, spelling, split
+from .habits import PARAMETERS, WHOLE_MODELS
 
-MODEL_LETTERS = {
-    "\\lambda", "\\Lambda", "\\theta", "\\Theta", "\\phi", "\\Phi", "\\omega", "\\Omega",
-    "\\mu", "M",
-}  # fmt: skip
-POSTERIORS = ("\\alpha", "\\beta", "\\gamma", "\\xi")
-END_WORDS = {"END", "end", "End", "STOP", "stop", "Stop", "EOS", "E", "F"}
-START_WORDS = {"START", "start", "Start", "BEGIN", "begin", "Begin", "BOS"}
+END_WORDS = {"END", "end", "End", "STOP", "stop", "Stop", "EOS", "E", "F", "<E>", "</s>"}
+START_WORDS = {"START", "start", "Start", "BEGIN", "begin", "Begin", "BOS", "<S>", "<s>"}
 _BIG_WORDS = {"max", "min", "argmax", "argmin", "logsumexp"}
 _PLUS = Node(Kind.MARK, "+", 0, 0)
 
@@ -79,6 +75,9 @@ def units(script: Nodes) -> list[Nodes]:
 def stretch(script: Nodes) -> tuple[Nodes, Nodes] | None:
     """The two ends of `1:t`, `1..t` or `1,2,...,t`."""
     if len(script) == 1 and script[0].is_group():
+        interval = split(script[0].body, ",")
+        if script[0].text == "[" and len(interval) == 2 and all(interval):
+            return interval[0], interval[1]
         script = script[0].body
     ends = split(script, ":", DOTS, "\\to", "\\sim")
     if len(ends) != 2:
@@ -92,14 +91,30 @@ def is_probability(row: Nodes, n: int) -> bool:
     head = row[n]
     if n + 1 == len(row) or not row[n + 1].is_group("([{") or head.accent or head.sup:
         return False
-    if head.sub and (head.sub[0].text not in MODEL_LETTERS or len(head.sub) > 1):
+    if head.sub and not (is_under_parameters(head) or names_its_variables(head, row[n + 1])):
         return False
     if head.text == "f":
-        return any(node.is_mark("|") for node in row[n + 1].body)
+        return bool(head.sub) or any(node.is_mark("|") for node in row[n + 1].body)
     body = row[n + 1].body
     # A bold P of one observation is the diagonal matrix of its likelihoods.
     matrix = head.font == "bold" and len(body) == 1 and not body[0].text.isupper()
     return head.text in ("P", "p", "Pr") and not matrix
+
+
+def is_under_parameters(head: Node) -> bool:
+    """As in P_θ."""
+    return len(head.sub) == 1 and head.sub[0].text in PARAMETERS and head.text != "f"
+
+
+def names_its_variables(head: Node, bracket: Node) -> bool:
+    """As in p_{X|Y}(x|y)."""
+    named, values = (items(tuple(n for n in nodes if not n.is_mark("|"))) for nodes in (head.sub, bracket.body))
+    pairs = zip(named, values, strict=False)
+    return len(named) == len(values) and all(
+        name.variable.is_mark(DOTS)
+        or (name.variable.text.isupper() and name.variable.text.lower() == value.variable.text)
+        for name, value in pairs
+    )
 
 
 def probabilities(nodes: Nodes) -> Iterator[Node]:
@@ -181,6 +196,7 @@ class Limits:
     high: Nodes = ()
     filters: tuple[Nodes, ...] = ()
     strict: tuple[bool, bool] = (False, False)
+    within: Nodes = ()  # the set of `i in S`
 
 
 def is_big_operator(node: Node) -> bool:
@@ -195,7 +211,9 @@ def limits(operator: Node) -> Limits:
     )
     high = split(operator.sup, "=")[-1]
     relations = [
-        n for n, node in enumerate(under) if node.is_mark("=", "\\in", "\\le", "<", "\\ne")
+        n
+        for n, node in enumerate(under)
+        if node.is_mark("=", "\\in", "\\le", "<", "\\ne", "\\ge", ">")
     ]
     colon = next((n for n, node in enumerate(under) if node.is_mark(":", "|")), len(under))
     if not relations or colon < relations[0]:
@@ -211,6 +229,8 @@ def limits(operator: Node) -> Limits:
         rest, filters = rest[:cut], tuple(split(rest[cut:], ","))
         while rest and rest[-1].is_mark(",", ":", ";", "|", "."):
             rest = rest[:-1]
+    if relation in ("\\ge", ">"):
+        return Limits(head, rest, high, filters, (relation == ">", False))
     if relation in ("\\le", "<"):
         pieces = split(rest, "\\le", "<")
         if len(pieces) == 1:
@@ -221,13 +241,15 @@ def limits(operator: Node) -> Limits:
     pair = tuple(split(inside, ",")) if len(rest) == 1 and rest[0].is_group("[") else ()
     if ends := stretch(inside) or (pair if len(pair) == 2 else None):
         return Limits(head, ends[0], ends[1], filters)
-    return Limits(head, rest if relation == "=" else (), high, filters)
+    if relation == "=":
+        return Limits(head, rest, high, filters)
+    return Limits(head, (), high, filters, within=rest)
 
 
-def names_a_model(nodes: Nodes) -> bool:
+def names_parameters(nodes: Nodes) -> bool:
     """Whether a member is like `lambda`, `theta^*` or `lambda_0`, and not like `mu_j`."""
     indexed = any(node.kind is Kind.LETTER and node.text.islower() for node in nodes[0].sub)
-    return len(nodes) == 1 and nodes[0].text in MODEL_LETTERS and not indexed
+    return len(nodes) == 1 and nodes[0].text in WHOLE_MODELS and not indexed
 
 
 def superscript(node: Node) -> Nodes:
@@ -243,15 +265,6 @@ def superscript_mark(node: Node) -> str | None:
         if len(inner) == 1 and inner[0].kind is Kind.LETTER and inner[0].bare
         else None
     )
-
-
-def message_edge(node: Node) -> tuple[Node, Node] | None:
-    """The sender and the receiver of a message such as `mu_{f_n -> z_n}`."""
-    if node.kind is Kind.LETTER and len(node.sub) == 3 and node.sub[1].is_mark("\\to"):
-        sender, _, receiver = node.sub
-        if sender.kind is receiver.kind is Kind.LETTER and (sender.sub or receiver.sub):
-            return sender, receiver
-    return None
 
 
 def listed(nodes: Nodes) -> list[Nodes] | None:

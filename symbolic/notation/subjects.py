@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ..syntax.layout import Member
 from ..syntax.nodes import Kind, Node, Nodes, descend, spelling
 from . import shapes
-from .letters import family
+from .mentions import family
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Subject:
             parts = tuple(tuple(map(plain, part)) for part in node.parts)
             node = replace(node, parts=parts, sub=tuple(map(plain, node.sub)))
             letter, time = _cut(node)
-            if letter != self.letter or family(node.text) not in self.variables:
+            if letter != self.letter or family(node) not in self.variables:
                 return node
             return replace(node, kind=Kind.UNKNOWN) if bound else replace(node, sub=time)
 
@@ -45,7 +45,7 @@ def find(members: Iterable[Member]) -> Subject:
             if not letter:
                 moving.add(node.sub[0].text)
             elif (time := shapes.offset(rest)) and time.letter not in ("", letter):
-                users[letter][time].add(family(node.text))
+                users[letter][time].add(family(node))
     for letter, times in users.items():
         if letter not in moving and any(t.by or len(names) > 1 for t, names in times.items()):
             return Subject(letter, frozenset().union(*times.values()))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from .. import terms as tm
 from ..terms import Op
-from .context import Context, Unclear
+from .context import Choice, Context, unclear
 
 
 @dataclass(frozen=True)
@@ -30,47 +30,42 @@ class Value:
 
     def scalar(self) -> tm.Term:
         if self.axes:
-            raise Unclear("a vector or matrix stands where the tool expects a number")
+            raise unclear("a vector or matrix stands where a number is needed")
         return self.term
 
 
 def entrywise(values: list[Value], combine: Callable[..., tm.Term]) -> Value:
     axes = max((value.axes for value in values), key=len)
     if len({tuple(axis.sort for axis in value.axes) for value in values} - {()}) > 1:
-        raise Unclear("arrays of different shapes are combined entry by entry")
+        raise unclear("arrays of different shapes are combined entry by entry")
     return Value(combine(*(v.at(*axes) if v.axes else v.term for v in values)), axes)
 
 
 def product(context: Context, left: Value, right: Value) -> Value:
-    if len(left.axes) == len(right.axes) == 1:
-        context.alternatives.add("outer")
-    if (
-        not left.axes
-        or not right.axes
-        or (context.choices.outer and len(left.axes + right.axes) == 2)
-    ):
+    vectors = len(left.axes) == len(right.axes) == 1
+    if not left.axes or not right.axes or (vectors and context.chosen(Choice.OUTER)):
         return Value(tm.times(left.term, right.term), left.axes + right.axes)
     inner = left.axes[-1]
-    if inner.sort is not right.axes[0].sort:
-        raise Unclear("this product joins states with symbols")
+    if inner.sort != right.axes[0].sort:
+        raise unclear("this product joins states with symbols")
     summed = tm.times(left.term, right.at(inner, *right.axes[1:]))
     return Value(tm.Fold(Op.SUM, inner, summed), left.axes[:-1] + right.axes[1:])
 
 
 def diagonal(context: Context, vector: Value) -> Value:
     if len(vector.axes) != 1:
-        raise Unclear("diag needs a vector")
-    column = context.axis()
+        raise unclear("diag needs a vector")
+    column = context.axis(vector.axes[0].sort)
     return Value(tm.times(tm.Same(vector.axes[0], column), vector.term), (*vector.axes, column))
 
 
 def chained(times: tm.Times, matrix: Value) -> Value:
     """The product of one matrix for each time, as a sum over the paths through them."""
-    now, before = tm.Time(times.name), times.start + -1
-    step = matrix.at(tm.At(tm.Sort.STATE, now + -1), tm.At(tm.Sort.STATE, now))
+    now, before, sort = tm.Time(times.name), times.start + -1, matrix.axes[0].sort
+    step = matrix.at(tm.At(sort, now + -1), tm.At(sort, now))
     ends = (
-        tm.Same(tm.At(tm.Sort.STATE, t), axis)
+        tm.Same(tm.At(sort, t), axis)
         for t, axis in zip((before, times.stop), matrix.axes, strict=True)
     )
     body = tm.times(*ends, tm.Fold(Op.PRODUCT, times, step))
-    return Value(tm.Fold(Op.SUM, tm.Path(tm.Sort.STATE, before, times.stop), body), matrix.axes)
+    return Value(tm.Fold(Op.SUM, tm.Path(sort, before, times.stop), body), matrix.axes)

@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field, replace
 
 from .. import terms as tm
-from ..notation import shapes
+from ..notation import habits, shapes
 from ..notation.shapes import Limits
-from ..syntax.nodes import Kind, Node, Nodes, span, spelling, split
-from ..terms import FIRST, LAST, LENGTH, Op, Path, Sort
+from ..syntax.nodes import Kind, Node, Nodes, spelling, split
+from ..terms import FIRST, LAST, LENGTH, TIME, Op, Path
 from . import arrays, events
 from .arrays import Value
-from .context import Context, Role, Slip, Unclear
+from .context import Choice, Context, Role, slip, unclear
 
+_FILLERS = ("all", "所有", "s.t.")
+_WHOLE_SETS = {*habits.SETS, *"XYZEHI", "\\Omega", "\\Sigma"}
+# The test, whether its two sides change places, and whether it is negated.
+_COMPARISONS: dict[str, tuple[type[tm.Same | tm.NotAbove], bool, bool]] = {
+    "=": (tm.Same, False, False),
+    "\\ne": (tm.Same, False, True),
+    "\\le": (tm.NotAbove, False, False),
+    ">": (tm.NotAbove, False, True),
+    "\\ge": (tm.NotAbove, True, False),
+    "<": (tm.NotAbove, True, True),
+}
 _OPS = {
     "\\sum": Op.SUM,
     "\\prod": Op.PRODUCT,
@@ -44,7 +54,7 @@ class Binder:
         parts = [tm.one_at(p.sort, p.time) if isinstance(p, tm.At) else p for p in _unbound(term)]
         return any(
             isinstance(part, Path)
-            and part.sort is path.sort
+            and part.sort == path.sort
             and (path.start != path.stop or path.start in (part.start, part.stop))
             for path in self.paths
             for part in parts
@@ -60,53 +70,71 @@ def _unbound(node: object) -> list[object]:
 
 def binder(context: Context, node: Node) -> Binder:
     limits = shapes.limits(node)
-    if not limits.bound:
-        raise Unclear(f"this {node.text} does not say what it runs over", (node,))
-    if spelling(limits.bound) in context.letters.numbering:
+    context.take(node, *(n for n in node.sub if n.text in _FILLERS))
+    context.take_whole(node.sup[:-1] if spelling(node.sup).startswith(f"{spelling(limits.bound)}=") and limits.bound else ())
+    if limits.bound and spelling(limits.bound) in context.letters.numbering:
+        context.take_whole((node,))
         return Binder(node, limits, sequences=True)
     result, variables = Binder(node, limits), []
-    bound = (
-        limits.bound[0].body
-        if len(limits.bound) == 1 and limits.bound[0].kind is Kind.GROUP
-        else limits.bound
-    )
-    for part in bound:
+    grouped = len(limits.bound) == 1 and limits.bound[0].kind is Kind.GROUP
+    for part in limits.bound[0].body if grouped else limits.bound:
         if part.is_mark(","):
             continue
-        if part.text in shapes.MODEL_LETTERS or (
-            part.text in ("a", "b", "\\pi", "A") and not context.letters.chain(part)
-        ):
-            raise Unclear("the tool cannot range over the parameters of a model", (node,))
-        if context.is_label(part) and not spelling(part.sub).isdigit():
+        if not events.sort_of(context, part) and part.text in {*habits.PARAMETERS, "a", "b"}:
+            raise unclear("it ranges over the parameters of a model", (node,))
+        primed, numbered = part.accent.startswith("'"), spelling(part.sub).isdigit()
+        if context.is_label(part) and not numbered:
+            context.take(part)
             result.letters.append(part.sub)
-        elif part.kind is Kind.LETTER and (
-            part.accent.startswith("'") or not (part.sub or part.sup)
-        ):
+        elif part.kind is Kind.LETTER and (primed or not (part.sub or part.sup)):
             result.letters.append((part,))
         else:
             variables.append(part)
     for event in events.side(context, tuple(variables)).events:
         if not isinstance(event, Path):
-            raise Unclear(f"the tool cannot read what this {node.text} runs over", (node,))
+            raise unclear(f"it is not clear what this {node.text} runs over", (node,))
         result.paths.append(event)
     return result
+
+
+def complete(context: Context, binder: Binder, body: list[Value]) -> None:
+    """Settles what a bare letter is, now that the body shows it, or what a bare operator binds."""
+    terms = tuple(value.term for value in body)
+    free = {v.name for v in tm.free_variables(terms) if not v.name.startswith("_")}
+    if not binder.limits.bound:
+        spare = sorted(free - context.around.outer - {context.letters.lettering.time})
+        if len(spare) != 1:
+            raise unclear(f"this {binder.node.text} does not say what it runs over", (binder.node,))
+        binder.letters.append((replace(binder.node, kind=Kind.LETTER, text=spare[0], sup=()),))
+    for letter in [letter for letter in binder.letters if spelling(letter) not in free]:
+        node = replace(letter[0], accent=letter[0].accent.strip("'"))
+        path = events.whole_sequence(context, node)
+        if not path and events.is_variable(context, letter[0]) and not letter[0].accent.startswith("'"):
+            path = tm.extent(events.variable(context, node)[0])
+        if path:
+            parts = (p for p in tm.walk(terms) if isinstance(p, Path) and p.sort == path.sort)
+            if path.start != path.stop and all(p.start == p.stop for p in parts) and node.text.islower():
+                context.trace.guesses.append(f"a sum over {node.text} was read as over whole sequences")
+            context.take_accent(letter[0])
+            binder.letters.remove(letter)
+            binder.paths.append(path)
 
 
 def joined(first: Binder, last: Binder) -> Binder:
     """Two sums with dots between them."""
     match first.paths, last.paths:
-        case [a], [b] if a.sort is b.sort and first.node.text == last.node.text:
+        case [a], [b] if a.sort == b.sort and first.node.text == last.node.text:
             singles = a.start == a.stop and b.start == b.stop
             run = events.ordered(a.sort, a.start, b.stop, listed=True)
             return replace(first, paths=[run if singles else Path(a.sort, a.start, b.stop)])
-    raise Unclear("the tool cannot tell what the dots between these operators leave out")
+    raise unclear("it is not clear what the dots between these operators leave out")
 
 
 def merged(first: Binder, second: Binder) -> Binder | None:
     """Two neighbouring sums as one, if one runs over a stretch that the other's time extends."""
     match first.paths, second.paths:
         case [Path() as a], [Path() as b] if (
-            a.sort is b.sort
+            a.sort == b.sort
             and first.node.text == second.node.text
             and (a.start != a.stop or b.start != b.stop)
             and not (first.letters or second.letters)
@@ -128,11 +156,10 @@ def bind(context: Context, binder: Binder, body: Value) -> Value:
         domain = _domain(context, binder, letter, tm.times(term, *guards))
         domains.append(domain)
         if isinstance(domain, tm.Var):
-            if (
-                domain not in tm.free_variables(term)
-                and context.counted_by(spelling(limits.high)) is Sort.TIME
-            ):
-                raise Unclear(f"the tool cannot tell what {domain.name} runs over", letter)
+            if domain not in tm.free_variables(term):
+                if context.counted_by(spelling(limits.high)) == TIME:
+                    raise unclear(f"it is not clear what {domain.name} runs over", letter)
+                context.trace.idle.append(letter)
             guards += _left_out(context, limits, domain)
     for path in binder.paths:
         domains.append(path)
@@ -140,16 +167,16 @@ def bind(context: Context, binder: Binder, body: Value) -> Value:
     if guards and op is Op.PRODUCT:
         term = tm.Pow(term, tm.times(*guards))
     elif guards and op is not Op.SUM:
-        raise Unclear(f"the tool cannot read a {node.text} over a part of a range", (node,))
+        raise unclear(f"this {node.text} runs over only a part of a range", (node,))
     else:
         term = tm.times(*guards, term)
     if op is Op.ARGMAX and len(domains) > 1:
-        raise Unclear("the tool cannot read an argmax over several indices", (node,))
+        raise unclear("this argmax runs over several things at once", (node,))
     if op is Op.PRODUCT and body.axes:
         match domains:
             case [tm.Times() as times] if len(body.axes) == 2 and not guards:
                 return arrays.chained(times, body)
-        raise Unclear("the tool cannot read this product of arrays", (node,))
+        raise unclear("there is no reading for this product of arrays", (node,))
     for domain in reversed(domains):
         term = tm.Fold(op, domain, term)
     term = tm.Log(term) if node.text == "logsumexp" else term
@@ -157,94 +184,117 @@ def bind(context: Context, binder: Binder, body: Value) -> Value:
 
 
 def condition(context: Context, nodes: Nodes) -> tm.Term:
-    """1 where `o_t = k` or `j != i` holds, else 0."""
-    sides = split(nodes, "=", "\\ne")
+    """1 where `o_t = k`, `j != i` or `j < i` holds, else 0."""
+    sides = split(nodes, *_COMPARISONS)
     if len(sides) != 2 or not all(sides):
-        raise Unclear(f"the tool cannot read the condition {spelling(nodes)}", nodes)
-    dated = [events.single(context, side) for side in sides]
+        raise unclear(f"it is not clear what the condition {spelling(nodes)} means", nodes)
+    dated = [events.single(context, side) for side in sides if side[0].sub]
     sort = next((found[1].sort for found in dated if found), None)
-    sort = sort or context.counted_by(spelling(sides[0])) or Sort.STATE
-    if sort is Sort.TIME:
-        raise Unclear(f"the tool cannot read the condition {spelling(nodes)}", nodes)
-    same = tm.Same(*(events.value_of(context, side, sort) for side in sides))
-    return same if nodes[len(sides[0])].is_mark("=") else tm.minus(tm.ONE, same)
+    sort = sort or context.counted_by(spelling(sides[0])) or context.letters.state
+    if sort == TIME:
+        raise unclear(f"the condition {spelling(nodes)} is about times", nodes)
+    left, right = (events.value_of(context, side, sort) for side in sides)
+    test, swapped, negated = _COMPARISONS[nodes[len(sides[0])].text]
+    holds = test(right, left) if swapped else test(left, right)
+    return tm.minus(tm.ONE, holds) if negated else holds
 
 
 def _domain(context: Context, binder: Binder, letter: Nodes, body: tm.Term) -> tm.Domain:
     name, limits = spelling(letter), binder.limits
     sorts = {variable.sort for variable in tm.free_variables(body) if variable.name == name}
-    if any(name in re.split("[+-]", v.name) for v in tm.free_variables(body) if v.name != name):
-        raise Unclear(
-            f"the tool cannot sum over {name} where a time adds it to another letter", letter
-        )
     if len(sorts) > 1:
-        raise Unclear(f"{name} counts two different things here", letter)
-    if not sorts and (whole := events.whole_sequence(context, replace(letter[0], accent=""))):
-        runs = (p for p in tm.walk(body) if isinstance(p, Path) and p.start != p.stop)
-        if not letter[0].text.isupper() and not any(run.sort is whole.sort for run in runs):
-            context.doubts.append(f"a sum over {name} was read as a sum over whole sequences")
-        return whole
+        raise unclear(f"{name} counts two different things here", letter)
     top = shapes.offset(limits.high)
-    by_limit = top and (
-        Sort.TIME
-        if top.letter in context.letters.lengths
-        else context.letters.sizes.get(top.letter)
-    )
+    by_limit = top and context.values.sizes.get(top.letter)
+    by_limit = TIME if top and top.letter in context.letters.lengths else by_limit
     sort = min(sorts) if sorts else by_limit or context.counted_by(name)
     if not sort:
-        raise Unclear(f"the tool cannot tell what {name} runs over", letter)
-    if sort is not Sort.TIME:
-        context.sites.append((Role[sort.name], letter))
+        raise unclear(f"it is not clear what {name} runs over", letter)
+    context.take_whole(letter)
+    if sort != TIME:
+        context.trace.sites.append((Role.INDEX, letter))
         return tm.Var(sort, name)
-    if not (limits.low and limits.high):
-        context.alternatives.add("open_times")
-    early, late = context.choices.open_times
-    start = context.time(limits.low) + limits.strict[0] if limits.low else FIRST + early
-    stop = context.time(limits.high) + -limits.strict[1] if limits.high else LAST + -late
+    if limits.low:
+        start = context.time(limits.low) + limits.strict[0]
+    else:
+        start = FIRST + context.chosen(Choice.LATE_START)
+    if top and top.letter in context.values.sizes and context.values.sizes[top.letter] in context.values.shown:
+        message = f"a time runs up to {top.letter}, which counts the values of {context.values.sizes[top.letter]}"
+        raise slip(message, limits.high[:1], context.letters.lettering.length)
+    if limits.high:
+        stop = context.time(limits.high) + -limits.strict[1]
+    else:
+        stop = LAST + -context.chosen(Choice.SHORT_END)
     if (start.var == LENGTH and stop.var != LENGTH) or (start.var and not stop.var):
         start, stop = stop, start  # it runs downwards
     return tm.Times(name, start, stop)
 
 
 def _left_out(context: Context, limits: Limits, index: tm.Var | tm.At) -> list[tm.Term]:
-    """Factors that drop the states or symbols which the limits leave out of the whole set."""
-    letters, sort = context.letters, index.sort
-    if limits.low and not limits.high:
-        context.doubts.append("a sum has a lower limit and no upper one")
-    if not limits.high or (not shapes.offset(limits.high) and not limits.high[-1].text.isdigit()):
+    """Factors that drop the values which the limits leave out of the whole set."""
+    guards = _within(context, limits.within, index)
+    if limits.low and not limits.high and not limits.strict[0]:
+        context.trace.guesses.append("a sum has a lower limit and no upper one")
+    if limits.low:
+        guards += _from(context, limits.low, limits.strict[0], index)
+    if limits.high:
+        guards += _up_to(context, limits.high, limits.strict[1], index)
+    return guards
+
+
+def _within(context: Context, nodes: Nodes, index: tm.Var | tm.At) -> list[tm.Term]:
+    """For `S`, the set of all values, and for `S \\setminus {i}`."""
+    whole, *removed = split(nodes, "\\setminus")
+    usual = len(whole) == 1 and (whole[0].font or whole[0].text in _WHOLE_SETS)
+    usual = usual and whole[0].text != "D" and context.values.sets.get(index.sort) in (None, spelling(whole))
+    if usual or (len(whole) == 1 and whole[0].is_group("[") and spelling(whole[0].body) in context.values.sizes):
+        context.take_whole(nodes[: len(whole) + 1])
+    entries = [e for part in removed if len(part) == 1 for e in split(part[0].parts[0] if part[0].parts else part, ",")]
+    return [tm.minus(tm.ONE, tm.Same(index, context.index(e, index.sort))) for e in entries if e]
+
+
+def _from(context: Context, low: Nodes, strict: bool, index: tm.Var | tm.At) -> list[tm.Term]:
+    written = shapes.offset(low[0].sub if context.is_label(low[0]) else low)
+    if not written:
         return []
-    low, top = shapes.offset(limits.low), shapes.offset(limits.high)
-    low = low if limits.low else shapes.Offset("", letters.first_index)
-    if not low or not top or low.letter:
-        raise Unclear(
-            f"the tool cannot read a range of {sort}s from {spelling(limits.low)}", limits.high
-        )
-    first, last = low.by + limits.strict[0], top.by - limits.strict[1]
+    context.take_whole(low)
+    first, sort = written.by + strict, index.sort
+    if not written.letter and first == context.values.first:
+        return []
+    if not written.letter and first == context.values.first + 1:
+        return [tm.minus(tm.ONE, tm.Same(index, tm.Lit(sort, 0)))]
+    if not written.letter or first not in (0, 1):
+        raise unclear(f"the values of {sort} do not start at {spelling(low)} elsewhere", low)
+    other = tm.Var(sort, written.letter)
+    return [tm.minus(tm.ONE, tm.NotAbove(index, other)) if first else tm.NotAbove(other, index)]
+
+
+def _up_to(context: Context, high: Nodes, strict: bool, index: tm.Var | tm.At) -> list[tm.Term]:
+    values, sort = context.values, index.sort
+    if high[0].is_mark("|") and len(high) == 3 and high[1].kind is Kind.LETTER:  # |S|
+        context.take_whole(high)
+        return []
+    top = shapes.offset(high[0].sub if context.is_label(high[0]) and high[0].text not in "NT" else high)
+    if not top:
+        return []
+    context.take_whole(high)
+    last = top.by - strict - values.first
     if not top.letter:
-        if letters.counts.setdefault(sort, last - first + 1) != last - first + 1:
-            raise Unclear(f"the tool cannot read a sum over some of the {sort}s", limits.high)
+        whole = values.counts.get(sort) == last + 1
+        return [] if whole else [tm.NotAbove(index, tm.Lit(sort, last))]
+    counted = values.sizes.get(top.letter) or context.counted_by(top.letter)
+    if top.letter not in values.sizes and counted not in (None, TIME):  # another index
+        other, by = tm.Var(sort, top.letter), top.by - strict
+        if by in (0, -1):
+            return [tm.minus(tm.ONE, tm.NotAbove(other, index)) if by else tm.NotAbove(index, other)]
+    elif counted not in (None, sort):
+        right, what = values.size_letter(sort), "a time" if counted == TIME else f"the number of values of {counted}"
+        if right and (sort in values.shown or top.letter == "T" == context.letters.lengths[0]):
+            raise slip(f"a value of {sort} runs up to {top.letter}, which is {what}; it should run up to {right}", high[:1], right)
+        if counted in values.shown:
+            raise unclear(f"a value of {sort} runs up to {top.letter}, which is {what}", high)
+    if last == -1:
         return []
-    counted = letters.sizes.get(top.letter) or (
-        Sort.TIME if context.counted_by(top.letter) is Sort.TIME else None
-    )
-    if counted not in (None, sort) and (
-        top.letter == "T" == letters.length
-        or top.letter in context.local
-        or sort in letters.measured
-    ):
-        what = "a time" if counted is Sort.TIME else f"the number of {counted}s"
-        where, right = span(limits.high[:1]), letters.size_letter(sort)
-        message = f"a {sort} runs up to {top.letter}, which is {what}; it should run up to {right}"
-        raise Slip(message, where, [(*where, right)])
-    if counted not in (None, sort) and counted in letters.measured:
-        raise Unclear(f"a {sort} runs up to {top.letter}, which counts the {counted}s", limits.high)
-    if last - first == -1:
-        return []
-    ends = {
-        (letters.first_index + 1, letters.first_index - 1): 0,
-        (letters.first_index, letters.first_index - 2): -1,
-    }
-    if (first, last) not in ends:
-        written = f"from {spelling(limits.low)} to {spelling(limits.high)}"
-        raise Unclear(f"{sort}s {written} are not the model's own", limits.high)
-    return [tm.minus(tm.ONE, tm.Same(index, tm.Lit(sort, ends[first, last])))]
+    if last == -2:
+        return [tm.minus(tm.ONE, tm.Same(index, tm.Lit(sort, -1)))]
+    raise unclear(f"the values of {sort} do not end at {spelling(high)} elsewhere", high)

@@ -1,4 +1,7 @@
-"""What the parts of the reader share while they read one member."""
+"""What the parts of the elaborator share while they read one member.
+
+Each part says which nodes it has given a meaning to. A member with a node left over has no value.
+"""
 
 from __future__ import annotations
 
@@ -6,118 +9,141 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import count
-from typing import ClassVar
 
 from .. import terms as tm
+from ..gaps import Gap, Slip, Span, Unclear
 from ..notation import shapes
+from ..notation.forms import is_lagged, unwrapped
 from ..notation.letters import Letters
-from ..notation.names import Name, Names, Reference
-from ..syntax.brackets import Edit
-from ..syntax.nodes import Kind, Node, Nodes, Span, span, spelling
-from ..terms import Sort
+from ..notation.notation import Notation
+from ..notation.values import Values
+from ..syntax.layout import Chain
+from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, span, spelling
+from ..terms import TIME, Sort
 
-
-class Unclear(Exception):
-    """The reader cannot tell what something means. That is never the author's fault."""
-
-    def __init__(self, reason: str, nodes: Nodes = (), declare: str | None = None) -> None:
-        super().__init__(reason)
-        self.span = span(nodes) if nodes else None
-        self.declare = declare  # a declaration that would help
-
-
-class Slip(Exception):
-    """A fault of writing, with its repair where that is evident."""
-
-    def __init__(self, message: str, where: Span, repair: list[Edit] | None = None) -> None:
-        super().__init__(message)
-        self.span, self.repair = where, repair
+# These only part or join what stands around them, and reading that accounts for them.
+_PUNCTUATION = {",", ";", "|", ":", "=", "+", "-", "*", "/", "&", "\\\\", ".", "\\odot", DOTS}
+_PUNCTUATION |= {"\\in", "\\le", "<", "\\ge", ">", "\\ne", "\\to", "\\sim", "\\forall"}
 
 
 class Role(Enum):
     """What a piece of a member does, which tells the search for a fix what to try on it."""
 
     TIME = auto()
-    STATE = auto()
-    SYMBOL = auto()
+    INDEX = auto()
     FACTOR = auto()
     PROBABILITY = auto()
 
 
+class Choice(Enum):
+    """The less usual way to take something that the writing leaves open."""
+
+    OTHER_REACH = auto()  # of a log or a slash without brackets
+    SHORT_END = auto()  # a sum over time with no range stops at T-1
+    LATE_START = auto()  # or starts at 2
+    OUTER = auto()  # two vectors side by side make a matrix
+    POINTWISE = auto()  # a name without its state is taken at the state of its time
+
+
 @dataclass(frozen=True)
-class Choices:
-    """Which way to take what the writing leaves open."""
+class Surroundings:
+    """What the whole of a chain, and the arrays defined before it, settle for each member."""
 
-    other_reach: bool = False  # of a log or a slash without brackets
-    open_times: tuple[int, int] = (0, 0)  # how far a bare sum over t stays from 1 and from T
-    outer: bool = False  # two vectors side by side make a matrix
+    notation: Notation
+    chain: Chain
+    arrays: Mapping[tm.Name, tuple[Sort, ...]]  # the sorts of the axes that a name leaves out
+    parameters: frozenset[str] = frozenset()  # the letters that stand for a set of parameters
+    generic: bool = False  # a variable with no time is at some one time, as in P(X = i)
+    decoded: Sort | None = None  # the variable to which the chain gives a value
+    outer: frozenset[str] = frozenset()  # the letters of its first member
 
-    OTHERS: ClassVar[dict[str, list[Choices]]]
 
+@dataclass
+class Trace:
+    """What a reading noticed on the way."""
 
-Choices.OTHERS = {
-    "other_reach": [Choices(other_reach=True)],
-    "open_times": [Choices(open_times=(0, 1)), Choices(open_times=(1, 0))],
-    "outer": [Choices(outer=True)],
-}
+    warnings: list[tuple[str, Span]] = field(default_factory=list)
+    guesses: list[str] = field(default_factory=list)  # any of these bars an accusation
+    choices: set[Choice] = field(default_factory=set)  # those that would have mattered
+    sites: list[tuple[Role, Nodes]] = field(default_factory=list)
+    timeless: dict[Sort, int | None] = field(default_factory=dict)  # with a size, where fixed
+    # Names that were read as a number, which unknown ones need not be: A in AB, and f in f(a + b).
+    numbers: set[tm.Name] = field(default_factory=set)
+    applied: set[tm.Name] = field(default_factory=set)
+    idle: list[Nodes] = field(default_factory=list)  # indices that their sum never uses
 
 
 @dataclass
 class Context:
-    names: Names
-    position: int
-    local: Mapping[str, Sort]  # what this chain shows its letters to count
-    choices: Choices = Choices()
-    warnings: list[tuple[str, Span]] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    alternatives: set[str] = field(default_factory=set)  # the fields of `Choices` that mattered
-    sites: list[tuple[Role, Nodes]] = field(default_factory=list)
-    used: list[Name] = field(default_factory=list)
-    up_to_a_constant: bool = False  # a normalising factor was left out
+    around: Surroundings
+    choice: Choice | None = None
+    trace: Trace = field(default_factory=Trace)
+    _taken: set[tuple[int, str]] = field(default_factory=set)
     _serial: count[int] = field(default_factory=count)
 
     @property
     def letters(self) -> Letters:
-        return self.names.letters
+        return self.around.notation.letters
 
-    def axis(self, sort: Sort = Sort.STATE) -> tm.Var:
-        return tm.Var(sort, f"_{next(self._serial)}")
+    @property
+    def values(self) -> Values:
+        return self.around.notation.values
 
-    def resolve(self, nodes: Nodes, n: int = 0) -> Reference | None:
-        """The name that starts at `nodes[n]`, if there is one."""
-        return self.names.resolve(self.names.forms(nodes, n, self.local), self.position)
+    def take(self, *nodes: Node) -> None:
+        """These have been read, but not their accents, scripts or contents."""
+        self._taken.update((node.start, node.text) for node in nodes)
+
+    def take_accent(self, node: Node) -> None:
+        self._taken.update((node.start, accent) for accent in node.accent)
+
+    def take_whole(self, nodes: Nodes) -> None:
+        for node in descend(nodes):
+            self.take(node)
+            self.take_accent(node)
+
+    def require_all_taken(self, nodes: Nodes) -> None:
+        for node in descend(nodes):
+            holder = node.kind in (Kind.GROUP, Kind.TABLE, Kind.FRACTION)
+            structure = holder or (node.kind is Kind.MARK and node.text in _PUNCTUATION)
+            needed = [*[node.text] * (not structure), *node.accent]
+            if any((node.start, text) not in self._taken for text in needed):
+                if node.kind is Kind.UNKNOWN:
+                    raise unknown(node)
+                reason = f"it is not clear what {spelling((node,))} means here"
+                raise Unclear(reason, span((node,)), Gap.UNUSED_TOKEN)
+
+    def chosen(self, choice: Choice) -> bool:
+        self.trace.choices.add(choice)
+        return self.choice is choice
+
+    def axis(self, sort: Sort | None = None) -> tm.Var:
+        return tm.Var(sort or self.letters.state, f"_{next(self._serial)}")
 
     def counted_by(self, letter: str) -> Sort | None:
         if letter in self.letters.lengths:
-            return Sort.TIME
-        return self.local.get(letter) or self.letters.indices.get(letter)
+            return TIME
+        sorts = self.around.notation.sorts
+        found = sorts and sorts.letter(self.around.chain, letter)
+        return found or (TIME if letter in self.letters.times else None)
 
     def time(self, nodes: Nodes) -> tm.Time:
-        written = shapes.offset(nodes)
-        if written is None and self._has_a_lag(nodes):
-            self.doubts.append(f"the tool does not know the range of {nodes[2].text}")
-            return tm.Time(spelling(nodes))  # a later or an earlier time; see `Passage.ranges`
+        letters, inner = self.letters, unwrapped(nodes)
+        lagged = is_lagged(inner) and inner[2].text not in letters.lengths
+        written = shapes.offset(inner[:1] + inner[3:] if lagged else inner)
         if written is None:
-            raise Unclear(f"the time {spelling(nodes)} is not a letter plus a whole number", nodes)
-        self.sites.append((Role.TIME, nodes))
-        if written.letter in self.letters.sizes:
-            self.doubts.append(f"{written.letter} is used both as a time and as a size")
-        return self.letters.time(written)
-
-    def _has_a_lag(self, nodes: Nodes) -> bool:
-        """Whether a time is like `t+h`, with a letter that counts nothing else."""
-        if len(nodes) != 3 or not nodes[1].is_mark("+", "-"):
-            return False
-        letters = all(node.kind is Kind.LETTER and node.bare for node in nodes[::2])
-        lag = nodes[0].text not in self.letters.lengths and not self.counted_by(nodes[2].text)
-        return letters and lag
-
-    def model(self, node: Node) -> int:
-        """0 is kept for what names no model, and 1 for the plain letter."""
-        if node.bare:
-            return 1
-        models = self.names.models
-        return models.setdefault(spelling((node,)).removeprefix(node.text), len(models) + 2)
+            raise unclear(f"the time {spelling(nodes)} is not a letter plus a whole number", nodes)
+        self.take_whole(nodes)
+        time = letters.time(written)
+        if lagged:
+            sign = 1 if inner[1].text == "+" else -1
+            pair = sorted((time.var, inner[2].text)) if sign > 0 and time.var != tm.LENGTH else None
+            var, lag = pair or (time.var, inner[2].text)
+            self.trace.guesses.append(f"the range of {inner[2].text} is not stated")
+            return tm.Time(var, time.offset + sign * (letters.lettering.origin - 1), lag, sign)
+        self.trace.sites.append((Role.TIME, nodes))
+        if letters.mixed_origins and not written.letter:
+            self.trace.guesses.append("the text starts its times both at 0 and at 1")
+        return time
 
     def is_label(self, node: Node) -> bool:
         """Whether a node is like `S_j`, which names state j, and not like `z_t`."""
@@ -129,41 +155,47 @@ class Context:
         if not written.letter or written.by:
             return False
         if counted := self.counted_by(written.letter):
-            return counted is not Sort.TIME
-        return self.letters.chain(node) is Sort.STATE and written.letter in "ijkl"
+            return counted != TIME
+        return written.letter in "ijkl" and written.letter != self.letters.lettering.time
 
     def index(self, nodes: Nodes, sort: Sort) -> tm.Index:
-        """A state or a symbol written without a time: a letter, a number or a name."""
-        letters, head = self.letters, nodes[0]
+        """A value written without a time: a letter, a number or a name."""
+        values, head = self.values, nodes[0]
+        if len(nodes) == 1 and head.text in values.labels.get(sort, ()) and head.bare:
+            self.take(head)
+            return tm.Lit(sort, values.labels[sort].index(head.text))
         if len(nodes) == 1 and self.is_label(head):
+            self.take(head)
             return self.index(head.sub, sort)
-        if len(nodes) == 1 and head.text in letters.labels.get(sort, ()):
-            return tm.Lit(sort, letters.labels[sort].index(head.text))
-        ends = shapes.END_WORDS - letters.sizes.keys()
-        if len(nodes) == 1 and sort is Sort.STATE and head.text in ends:
-            return tm.End()
+        self.take_whole(nodes)
+        if spelling(nodes) in shapes.END_WORDS - values.sizes.keys() and sort == self.letters.state:
+            return tm.End(sort)
         written = shapes.offset(nodes)
-        if written and not written.letter and written.by >= letters.first_index:
-            return tm.Lit(sort, written.by - letters.first_index)
-        if (
-            written
-            and letters.sizes.get(written.letter) is sort
-            and written.by == letters.first_index - 1
-        ):
+        if written and not written.letter and written.by >= values.first:
+            return tm.Lit(sort, written.by - values.first)
+        if written and values.sizes.get(written.letter) == sort and written.by == values.first - 1:
             return tm.Lit(sort, -1)
         if not written or not written.letter or written.by:
-            raise Unclear(f"{spelling(nodes)} is not a {sort} that the tool can place", nodes)
+            raise unclear(f"{spelling(nodes)} is not one of the values of {sort}", nodes)
         if written.letter[0].isupper():
-            self.doubts.append(f"{written.letter} may name one particular {sort}")
-        self.sites.append((Role[sort.name], nodes))
+            self.trace.guesses.append(f"{written.letter} may name one particular value")
+        self.trace.sites.append((Role.INDEX, nodes))
         return tm.Var(sort, written.letter)
+
+
+def unclear(reason: str, nodes: Nodes = ()) -> Unclear:
+    return Unclear(reason, span(nodes) if nodes else None)
+
+
+def slip(message: str, nodes: Nodes, new: str | None = None) -> Slip:
+    """A slip that is mended by writing `new` for some nodes."""
+    return Slip(message, span(nodes), [(*span(nodes), new)] if new else None)
 
 
 def unknown(node: Node) -> Unclear:
     if node.kind is Kind.UNKNOWN and node.text[1:].isalpha():
-        return Unclear(
-            f"{node.text} is an unknown macro", (node,), f"\\newcommand{{{node.text}}}{{...}}"
-        )
+        declare = f"\\newcommand{{{node.text}}}{{...}}"
+        return Unclear(f"{node.text} is an unknown macro", span((node,)), Gap.UNKNOWN_MACRO, declare)
     if not node.text:
         return Unclear("no formula before this one gives it a left side")
-    return Unclear(f"the tool cannot read {spelling((node,))} here", (node,))
+    return unclear(f"it is not clear what {spelling((node,))} means here", (node,))

@@ -9,10 +9,10 @@ from .. import terms as tm
 from ..terms import LENGTH, Op, Time
 from . import arrays
 from .arrays import Value
-from .context import Context, Unclear
+from .context import Context, unclear
 
 RUNNING = "_t"
-_CANNOT = "the tool cannot tell what the dots leave out"
+_CANNOT = "it is not clear what the dots leave out"
 
 
 def _generalised(one: Any, other: Any, differ: Callable[[Any, Any], Any]) -> Any:
@@ -44,17 +44,56 @@ def _pattern(first: tm.Term, last: tm.Term) -> tuple[tm.Term, Time, Time] | None
     return (template, ends[0], ends[1]) if template is not None and ends else None
 
 
+def _spelled_out(part: Any) -> Any:
+    """With each run between two numbers as its single times, in order."""
+    if not isinstance(part, tm.Prob):
+        return tm.map_children(part, _spelled_out)
+
+    def singles(events: tuple[tm.Event, ...]) -> tuple[tm.Event, ...]:
+        runs = [e for e in events if isinstance(e, tm.Path) and not (e.start.var or e.stop.var)]
+        places = {(e.sort, t) for e in runs for t in range(e.start.offset, e.stop.offset + 1)}
+        fixed = (tm.one_at(sort, Time("", time)) for sort, time in sorted(places))
+        return (*(e for e in events if e not in runs), *fixed)
+
+    single = all(tm.extent(e).start == tm.extent(e).stop for e in part.events + part.given)
+    if single and len({tm.extent(e).sort for e in part.given}) == len(part.given):
+        return part
+    return tm.Prob(singles(part.events), singles(part.given), part.version)
+
+
+def _instance(first: tm.Term, last: tm.Term) -> tuple[tm.Term, Time, Time] | None:
+    """The same, where the first term lists what the last one gives as a run."""
+    end = tm.extent(last.events[0]).stop if isinstance(last, tm.Prob) and last.events else None
+    if not end or not end.var or not isinstance(first, tm.Prob) or not first.events:
+        return None
+    times = (part for part in tm.walk(last) if isinstance(part, Time) and part.var == end.var)
+    template = tm.replaced(last, {t: Time(RUNNING, t.offset - end.offset) for t in times})
+    start = tm.extent(first.events[0]).stop
+    instance = _spelled_out(tm.at_time(template, RUNNING, start))
+    same = (instance.events, set(instance.given)) == (first.events, set(first.given))
+    return (template, start, end) if same else None
+
+
+def _among(term: tm.Term, terms: list[tm.Term]) -> tm.Term | None:
+    def key(one: tm.Term) -> object:
+        return (one.events, set(one.given)) if isinstance(one, tm.Prob) else one
+
+    return next((other for other in terms if key(other) == key(term)), None)
+
+
 def _runs(before: list[tm.Term], after: list[tm.Term]) -> list[tuple[tm.Times, tm.Term]]:
     """Finds each run that crosses the dots, and takes its members out of the two lists."""
     runs = []
+    before[:] = map(_spelled_out, before)
     for term in reversed(list(before)):
-        found = next(filter(None, (_pattern(term, other) for other in after)), None)
+        patterns = (match(term, other) for match in (_pattern, _instance) for other in after)
+        found = next(filter(None, patterns), None)
         if not found or term not in before:
             continue
         template, start, stop = found
         rank = [0 if not t.var else 2 if t.var == LENGTH else 1 for t in (start, stop)]
         step = -1 if (rank[0], start.offset) > (rank[1], stop.offset) else 1
-        while (member := tm.at_time(template, RUNNING, start)) in before:
+        while member := _among(_spelled_out(tm.at_time(template, RUNNING, start)), before):
             before.remove(member)
             start += -step
         while (member := tm.at_time(template, RUNNING, stop)) in after:
@@ -63,7 +102,7 @@ def _runs(before: list[tm.Term], after: list[tm.Term]) -> list[tuple[tm.Times, t
         low, high = (start + step, stop + -step)[::step]
         runs.append((tm.Times(RUNNING, low, high), template))
     if not runs:
-        raise Unclear(_CANNOT)
+        raise unclear(_CANNOT)
     return runs[::-1]
 
 
@@ -78,7 +117,7 @@ def continued(context: Context, op: Op, before: list[Value], after: list[Value])
     # A factor that shows on one side only may stand for a run of its own.
     times = (sum(isinstance(p, tm.At | tm.Path) for p in tm.walk(term)) for term in left + right)
     if any(count > 1 for count in times):
-        context.doubts.append(_CANNOT)
+        context.trace.guesses.append(_CANNOT)
     return [Value(term) for term in (*left, *(tm.Fold(op, *run) for run in runs), *right)]
 
 
@@ -109,7 +148,7 @@ def _matrices(context: Context, before: list[Value], after: list[Value]) -> list
                 own = (context.axis(), context.axis())
                 step = arrays.product(context, step, Value(Value(factor, axes).at(*own), own))
             return [*before, arrays.chained(tm.Times(RUNNING, start + 1, stop + -1), step), *after]
-    raise Unclear(_CANNOT)
+    raise unclear(_CANNOT)
 
 
 def over_states(context: Context, entries: list[tm.Term | None]) -> Value | None:
@@ -117,12 +156,13 @@ def over_states(context: Context, entries: list[tm.Term | None]) -> Value | None
     first, last = entries[0], entries[-1]
     if entries.count(None) != 1 or first is None or last is None:
         return None
-    axis = context.axis()
+    ends = (part for part in tm.walk(first) if isinstance(part, tm.Lit) and not part.number)
+    axis = context.axis(next((part.sort for part in ends), None))
 
     def spans_the_states(start: object, end: object) -> bool:
         # A last index that counts nothing else in the document is its number of states.
-        letter = end.name if isinstance(end, tm.Var) and end.sort is axis.sort else None
-        size = letter is not None and letter not in "ijkl" and not context.counted_by(letter)
+        letter = end.name if isinstance(end, tm.Var) and end.sort == axis.sort else None
+        size = letter is not None and letter not in "ijkl" and context.counted_by(letter) != tm.TIME
         return start == tm.Lit(axis.sort, 0) and (size or end == tm.Lit(axis.sort, -1))
 
     template = _generalised(first, last, lambda a, b: axis if spans_the_states(a, b) else None)

@@ -6,14 +6,31 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from .. import terms as tm
-from ..notation import shapes
-from ..notation.letters import family
+from ..notation import habits, shapes
+from ..notation.forms import unwrapped
+from ..notation.mentions import family, tag
 from ..notation.shapes import Item
+from ..notation.variables import is_complement
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, spelling
-from ..terms import FIRST, LAST, LENGTH, Is, Path, Sort, Time
-from .context import Context, Unclear, unknown
+from ..terms import ALWAYS, FIRST, LAST, LENGTH, TIME, Is, Path, Sort, Time
+from .context import Context, unclear, unknown
 
-_TABLE_LETTERS = {"A", "B", "\\pi", "\\Pi"}
+
+def sort_of(context: Context, node: Node) -> Sort | None:
+    """The variable that a letter is, if some probability shows it to be one."""
+    letters, name = context.letters, family(node)
+    if node.kind is not Kind.LETTER or node.text in context.around.parameters:
+        return None
+    if name in letters.numbered and spelling(node.sub).isdigit():
+        return f"{name}_{spelling(node.sub)}"
+    return letters.chain(node) or (name if name in letters.timeless and not node.sub else None)
+
+
+def is_variable(context: Context, node: Node) -> bool:
+    """Whether a node is one variable, and not a whole sequence, an index or a value's name."""
+    if not sort_of(context, node) or (context.letters.chain(node) and context.is_label(node)):
+        return False
+    return not context.letters.chain(node) or bool(node.sub or node.sup)
 
 
 def whole_sequence(context: Context, node: Node) -> Path | None:
@@ -21,49 +38,101 @@ def whole_sequence(context: Context, node: Node) -> Path | None:
     if not node.bare or node.kind is not Kind.LETTER:
         return None
     sort = letters.sequences.get(node.text) or letters.chain(node)
-    if node.text == "O":
-        sort = sort or Sort.SYMBOL
+    usual = habits.SEQUENCES.get(node.text) if letters.chains or node.text == "O" else None
+    if letters.chains and family(node) in (letters.state, letters.symbol):
+        sort = sort or family(node)
+    sort = sort or (usual and letters.sort(usual))
     if not sort or (node.text not in letters.sequences and node.text in "ijkl"):
         return None
-    if family(node.text) in letters.doubtful:
-        context.doubts.append(f"{node.text} may not be the model's sequence")
-    return Path(sort, FIRST + -(sort is Sort.STATE and letters.silent_start), LAST)
+    context.take(node)
+    if context.around.generic:
+        return tm.one_at(sort, Time(letters.lettering.time))
+    return Path(sort, FIRST, LAST)
 
 
 def variable(context: Context, node: Node) -> list[tm.Event]:
     """The events that a variable stands for when no value is given to it."""
-    if whole := whole_sequence(context, node):
-        return [whole]
-    letters, sort = context.letters, context.letters.chain(node)
     if odd := next((n for n in descend((node,)) if n.kind is Kind.UNKNOWN), None):
         raise unknown(odd)
-    if not sort:
-        declare = f"hidden={node.text} (or observed={node.text})" if node.sub else None
-        raise Unclear(
-            f"{spelling((node,))} is neither a hidden nor an observed variable", (node,), declare
-        )
-    if family(node.text) in letters.doubtful:
-        context.doubts.append(f"the formulas hardly show what {node.text} stands for")
-    sub, sup = node.sub, node.sup
+    if stretch := _named_stretch(context, node):
+        return stretch
+    if whole := whole_sequence(context, node):
+        return [whole]
+    if not (sort := context.letters.chain(node)):
+        return [_timeless(context, node)]
+    context.take(node)
+    if tag(node):
+        context.take_whole(node.sup)
+        node = replace(node, sup=())
+    return _timed(context, node, sort)
+
+
+def _named_stretch(context: Context, node: Node) -> list[tm.Event]:
+    """What a name like the `Y_t` of `Y_t = y_{1:t}` stands for."""
+    script = node.sub or shapes.superscript(node) or node.sup
+    letter, nodes = context.letters.stretches.get((node.text, bool(script)), ("", ()))
+    if not nodes or node in nodes or (script and not shapes.offset(script)):
+        return []
+    plain = replace(context.letters, stretches={})
+    notation = context.around.notation
+    notation = replace(notation, speller=replace(notation.speller, letters=plain))
+    found = side(Context(replace(context.around, notation=notation)), nodes).events
+    context.take(node)
+    if not letter:
+        context.trace.guesses.append(f"{node.text} may be the whole sequence")
+    return list(tm.at_time(tuple(found), letter, context.time(script))) if letter else found
+
+
+def _timeless(context: Context, node: Node) -> tm.Event:
+    """Whatever else stands in a probability is a variable or an event."""
+    if node.kind not in (Kind.LETTER, Kind.WORD, Kind.TEXT):
+        raise unclear(f"{spelling((node,))} is no variable or event", (node,))
+    if node.kind is not Kind.LETTER:
+        context.trace.guesses.append(f"{node.text} may be a value, and not a variable")
+    context.take(node)
+    context.take_accent(node)
+    if node.text in context.letters.events and not node.sub:
+        context.take_whole(node.sup)
+        context.trace.timeless[family(node)] = 2
+        return Is(ALWAYS, tm.Lit(family(node), int(is_complement(node))))
+    primed, lettered = node.accent.startswith("'"), shapes.offset(node.sub)
+    if lettered and lettered.letter and not (lettered.by or node.sup or node.accent):
+        context.trace.timeless.setdefault(family(node), None)
+        context.trace.guesses.append(f"{spelling((node,))} may be a variable, and not a value")
+        return Is(ALWAYS, context.index(node.sub, family(node)))
+    if any(part.kind is Kind.LETTER and part.text.islower() for part in node.sub):
+        raise unclear(f"it is not clear what {spelling((node,))} ranges over", (node,))
+    context.take_whole((node,))
+    plain = replace(node, text=family(replace(node, sup=())), accent=node.accent * (not primed))
+    sort = spelling((plain,))
+    context.trace.timeless.setdefault(sort, None)
+    return Is(ALWAYS, tm.Var(sort, spelling((node,)))) if primed else tm.one_at(sort, ALWAYS)
+
+
+def _timed(context: Context, node: Node, sort: Sort) -> list[tm.Event]:
+    letters, sub, sup = context.letters, node.sub, node.sup
     if sub and sup and sup[0].is_group():
-        raise Unclear(
-            f"{spelling((node,))} belongs to one of several sequences or iterations", (node,)
-        )
+        raise unclear(f"{spelling((node,))} belongs to one of several sequences", (node,))
     ends = (sub, sup) if sub and sup else shapes.stretch(sub or sup)
     if node.accent and (ends or not sub):
-        raise Unclear(
-            f"{spelling((node,))} is a particular path, which the tool cannot read here", (node,)
-        )
+        raise unclear(f"{spelling((node,))} is one particular path", (node,))
     if ends:
+        if sub and sup and not {sup[0].text, sub[0].text} & {"1", "0", *letters.lengths}:
+            context.trace.guesses.append(f"{spelling((node,))} may be of one of several sequences")
+        context.take_whole(sub + sup if _counts_up(context, sub or sup) else ())
         return [ordered(sort, context.time(ends[0]), context.time(ends[1]))]
-    if sub and sub[0].is_mark("<", "\\le", ">", "\\ge"):
+    if sub and sub[0].is_mark("<", "\le", ">", "\ge"):
         time, strict = context.time(sub[1:]), sub[0].is_mark("<", ">")
-        early = sub[0].is_mark("<", "\\le")
+        early = sub[0].is_mark("<", "\le")
         return [Path(sort, FIRST, time + -strict) if early else Path(sort, time + strict, LAST)]
-    if sup and family(node.text) in letters.subscripted:  # X^{(t)} beside X_t is the history
-        usual = sup[0].text in (letters.letter(Sort.TIME), *letters.lengths) and node.text != "O"
-        if not usual and not sup[0].is_group():
-            context.doubts.append(f"{spelling((node,))} may be one of several sequences")
+    if sub and sub[0].is_mark("-", "\setminus", "\neg", "\ne"):
+        context.take(sub[0])
+        time = context.time(sub[1:])
+        return [Path(sort, FIRST, time + -1), Path(sort, time + 1, LAST)]
+    if sup and family(node) in letters.subscripted:  # X^{(t)} beside X_t is the history
+        written = shapes.offset(sup)
+        if not written or written.letter not in {*letters.times, *letters.lengths}:
+            raise unclear(f"{spelling((node,))} may be one of several sequences", (node,))
         return [Path(sort, FIRST, context.time(sup))]
     parts = shapes.units(sub or sup)
     if not parts:
@@ -71,72 +140,81 @@ def variable(context: Context, node: Node) -> list[tm.Event]:
     if is_one_hot(context, node):
         return [Is(context.time(parts[0]), context.index(parts[1], sort))]
     if node.accent:  # z'_t is another value of z_t
-        context.doubts += [f"{spelling((node,))} may be one particular state"] * bool(
-            node.accent.strip("'")
-        )
+        context.take_accent(node)
+        if node.accent.strip("'"):
+            context.trace.guesses.append(f"{spelling((node,))} may be one particular value")
         return [Is(context.time(sub), tm.Var(sort, spelling((node,))))]
     listed = any(n.is_mark(",") for n in sub)
     times = [context.time(part) for part in (parts if listed else [sub or sup])]
     if any(earlier + 1 != later for earlier, later in pairwise(times)):
-        raise Unclear(f"{spelling((node,))} may be a list of times or a range", (node,))
+        raise unclear(f"{spelling((node,))} may be a list of times or a range", (node,))
     return [tm.one_at(sort, time) for time in times]
+
+
+def _counts_up(context: Context, script: Nodes) -> bool:
+    """Whether the times listed beside the dots of `1,2,...,t` follow each other."""
+    listed = shapes.listed(unwrapped(script)) or []
+    times = [shapes.offset(entry) for entry in listed]
+    return all(not a or not b or b == replace(a, by=a.by + 1) for a, b in pairwise(times))
 
 
 def is_one_hot(context: Context, node: Node) -> bool:
     """Whether a node is like `z_{nk}`, which is 1 where the state at n is k."""
     parts = [shapes.offset(part) for part in shapes.units(node.sub)]
-    if len(parts) != 2 or context.letters.chain(node) is not Sort.STATE:
+    if len(parts) != 2 or context.letters.chain(node) != context.letters.state:
         return False
     first, second = parts
     if not first or not second or second.by or second.letter in ("", first.letter):
         return False
-    return context.counted_by(second.letter) is not Sort.TIME
+    return context.counted_by(second.letter) != TIME
 
 
 def single(context: Context, nodes: Nodes) -> tuple[Time, tm.Index] | None:
-    """The time and value of `z_t` or `z_t = i`; None for anything that has no time."""
+    """The time and value of `z_t`, `z_t = i` or `y`; None for what is no variable."""
     found = shapes.items(nodes)
-    node = found[0].variable if len(found) == 1 else None
-    if not node or not context.letters.chain(node) or node.bare or context.is_label(node):
+    if len(found) != 1 or not is_variable(context, found[0].variable):
         return None
-    match _item(context, found[0]):
+    match item_events(context, found[0]):
         case [Is(time, value)]:
             return time, value
         case [Path(sort, start, stop)] if start == stop:
             return start, tm.At(sort, start)
-    raise Unclear(f"{spelling(nodes)} is several variables where one is needed", nodes)
+    raise unclear(f"{spelling(nodes)} is several variables where one is needed", nodes)
 
 
 def value_of(context: Context, nodes: Nodes, sort: Sort) -> tm.Index:
     if not nodes:
-        raise Unclear("a value is missing")
-    found = single(context, nodes)
-    if found and found[1].sort is not sort:
-        raise Unclear(f"{spelling(nodes)} stands where a {sort} is needed", nodes)
+        raise unclear("a value is missing")
+    plain = nodes[0].bare and sort_of(context, nodes[0]) != sort
+    found = None if plain else single(context, nodes)
+    if found and found[1].sort != sort:
+        raise unclear(f"{spelling(nodes)} stands where a value of {sort} is needed", nodes)
     return found[1] if found else context.index(nodes, sort)
 
 
-def _item(context: Context, item: Item) -> list[tm.Event]:
+def item_events(context: Context, item: Item) -> list[tm.Event]:
     events, value = variable(context, item.variable), item.value
-    if not value or shapes.dated_value(item):
+    if not value:
         return events
-    if is_one_hot(context, item.variable) and spelling(value) == "1":
+    own = len(value) == 1 and spelling(value).lower() == spelling((item.variable,)).lower()
+    whole = len(value) == 1 and not context.around.generic and value[0].kind is Kind.LETTER
+    whole = whole and events == [whole_sequence(context, replace(value[0], accent=""))]
+    one_hot = is_one_hot(context, item.variable) and spelling(value) == "1"
+    if own or whole or one_hot or shapes.dated_value(item):  # X = x
+        context.take_whole(value)
         return events
-    if len(value) == 1 and events == [
-        whole_sequence(context, replace(value[0], accent=value[0].accent.strip("'")))
-    ]:
-        return events  # X = x
     target = tm.extent(events[0])
     if len(events) > 1 or target.start != target.stop or isinstance(events[0], Is):
-        raise Unclear(f"the tool cannot read the value of {spelling((item.variable,))}", value)
+        raise unclear(f"it is not clear what value {spelling((item.variable,))} has", value)
     if spelling(value[0].sub).isdigit() and value[0].text != item.variable.text.lower():
-        own = spelling(value[0].sub) == spelling(item.variable.sub)
-        if own and context.letters.chain(value[0]) is target.sort:
+        context.take_whole(value[:1])
+        same_time = spelling(value[0].sub) == spelling(item.variable.sub)
+        if same_time and context.letters.chain(value[0]) == target.sort:
             return events  # Y_1 = o_1
         return [Is(target.start, context.index(value[0].sub, target.sort))]  # q_t = S_1
     given = value_of(context, value, target.sort)
-    if isinstance(given, tm.At) and given.time.var != target.start.var:
-        context.doubts.append(f"{spelling(value)} may name a {target.sort}, and have no time")
+    if isinstance(given, tm.At) and given.time != target.start:
+        context.trace.guesses.append(f"{spelling(value)} may name a value, and have no time")
     return [tm.holds_value(target.start, given)]
 
 
@@ -160,8 +238,8 @@ def _single_at(listed: list[tm.Event | None], n: int) -> Path | None:
 def _partners(listed: list[tm.Event | None], dots: int) -> list[tuple[int, int]]:
     """The places of the ends of each run that some dots stand for: one, or two interleaved."""
     a, b, c, d = (_single_at(listed, dots + step) for step in (-2, -1, 1, 2))
-    if a and b and c and d and a.sort is not b.sort and c.sort is not d.sort:
-        if b.sort is d.sort:  # x_1, z_1, ..., x_t, z_t
+    if a and b and c and d and a.sort != b.sort and c.sort != d.sort:
+        if b.sort == d.sort:  # x_1, z_1, ..., x_t, z_t
             return [(dots - 2, dots + 1), (dots - 1, dots + 2)]
         more_dots = None in listed[max(dots - 3, 0) : dots - 2] + listed[dots + 3 : dots + 4]
         if a.start == b.start and c.start == d.start and not more_dots:
@@ -171,10 +249,10 @@ def _partners(listed: list[tm.Event | None], dots: int) -> list[tuple[int, int]]
 
 def _run(left: tm.Event | None, right: tm.Event | None, nodes: Nodes) -> Path:
     """An end with a value of its own, as in `q_1, ..., q_t = i`, stays outside the run."""
-    if not left or not right or tm.extent(left).sort is not tm.extent(right).sort:
-        raise Unclear("the tool cannot tell what the dots leave out", nodes)
+    if not left or not right or tm.extent(left).sort != tm.extent(right).sort:
+        raise unclear("it is not clear what the dots leave out", nodes)
     if isinstance(left, Is) and isinstance(right, Is):
-        raise Unclear("the tool cannot tell which values the dots leave out", nodes)
+        raise unclear("it is not clear which values the dots leave out", nodes)
     run = ordered(tm.extent(left).sort, tm.extent(left).stop, tm.extent(right).start, listed=True)
     for end in (end for end in (left, right) if isinstance(end, Is) or end.start != end.stop):
         first = run.start in (tm.extent(end).start, tm.extent(end).stop)
@@ -211,41 +289,66 @@ def _filled(listed: list[tm.Event | None], nodes: Nodes) -> list[tm.Event]:
 
 
 @dataclass
-class Side:
+class Listing:
+    """What stands on one side of the bar."""
+
     events: list[tm.Event]
-    models: list[Node]
-    timeless: list[Nodes]  # states or symbols without a time, as in P(s_j | s_i)
+    parameters: list[Node]
+    undated: list[Nodes]  # values of a chain without a time, as in P(s_j | s_i)
 
 
-def side(context: Context, nodes: Nodes) -> Side:
+def side(context: Context, nodes: Nodes) -> Listing:
     listed: list[tm.Event | None] = []
-    result = Side([], [], [])
-    for item in shapes.items(nodes):
+    result = Listing([], [], [])
+    items = shapes.items(nodes)
+    _take_indexed_sets(context, nodes)
+    for n, item in enumerate(items):
         node = item.variable
-        is_chain = context.letters.chain(node) or node.text in context.letters.sequences
         if node.is_mark(DOTS):
-            listed.append(None)
+            between = _numbers_between(context, items[max(n - 1, 0) : n + 2])
+            listed += [None] if between is None else between
         elif node.is_mark("\\emptyset"):
-            continue
-        elif (
-            not is_chain
-            and (node.text in shapes.MODEL_LETTERS or (node.bare and node.text in _TABLE_LETTERS))
-            and not item.value
-        ):
-            result.models.append(node)
-        elif not item.value and _is_timeless(context, node):
-            result.timeless.append((node,))
+            context.take(node)
+        elif node.text in context.around.parameters and not item.value and not _is_dated(context, node):
+            result.parameters.append(node)
+        elif not item.value and _is_undated(context, node):
+            result.undated.append((node,))
         else:
-            listed += _item(context, item)
+            listed += item_events(context, item)
     result.events = _filled(listed, nodes)
     return result
 
 
-def _is_timeless(context: Context, node: Node) -> bool:
-    """Whether a node is like `j`, `k'` or `s_j`."""
-    if not (node.sub or node.sup or node.accent.strip("'")):
-        return node.text in ("i", "j", "k", "l")
-    index = shapes.offset(node.sub)
-    if not index or not index.letter:
+def _take_indexed_sets(context: Context, nodes: Nodes) -> None:
+    """The running index of `{x_n}_{n=1}^T` is used up by making it a run."""
+    for node in nodes:
+        if node.is_group("({") and node.sub and node.sup and len(node.body) == 1:
+            if spelling(node.body[0].sub) == spelling(node.sub[:1]):
+                context.take_whole((node,))
+
+
+def _numbers_between(context: Context, around: list[Item]) -> list[tm.Event] | None:
+    """The variables that the dots in `x_1, ..., x_5` leave out of a fixed network."""
+    ends = [item.variable for item in around[::2] if family(item.variable) in context.letters.numbered]
+    numbers = [int(spelling(end.sub)) for end in ends if spelling(end.sub).isdigit()]
+    if len(numbers) != 2 or family(ends[0]) != family(ends[1]) or numbers[1] > 50:
+        return None
+    names = [f"{family(ends[0])}_{number}" for number in range(numbers[0] + 1, numbers[1])]
+    context.trace.timeless.update(dict.fromkeys(names))
+    return [tm.one_at(name, ALWAYS) for name in names]
+
+
+def _is_dated(context: Context, node: Node) -> bool:
+    return bool(context.letters.chain(node) and not node.bare)
+
+
+def _is_undated(context: Context, node: Node) -> bool:
+    """Whether a node is like `j`, `k'`, `s_j` or `rain`, where there is a chain to have it."""
+    letters = context.letters
+    if not letters.chains and not context.values.labels:
         return False
-    return context.is_label(node) and context.counted_by(index.letter) is not Sort.TIME
+    if not (node.sub or node.sup or node.accent.strip("'")):
+        named = any(node.text in labels for labels in context.values.labels.values())
+        return named or (node.text in "ijkl" and not letters.chain(node))
+    index = shapes.offset(node.sub)
+    return bool(index and index.letter) and context.is_label(node) and node.text != "M"

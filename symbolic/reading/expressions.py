@@ -8,12 +8,12 @@ from functools import reduce
 
 from .. import terms as tm
 from ..notation import shapes
-from ..syntax.nodes import DOTS, Kind, Nodes
+from ..syntax.nodes import DOTS, Kind, Node, Nodes, spelling
 from ..terms import Op
 from . import arrays, binders, ellipsis, factors
 from .arrays import Value
 from .binders import Binder
-from .context import Context, Role, Unclear
+from .context import Choice, Context, Role, unclear
 
 _FUNCTIONS: dict[str, Callable[[tm.Term], tm.Term]] = {"log": tm.Log, "exp": tm.Exp}
 # A value, a big operator, or the spelling of a function, an operator or dots.
@@ -56,22 +56,27 @@ def _summands(context: Context, nodes: Nodes) -> list[_Summand]:
             else:
                 summands.append(_Summand(node.text == "-", []))
         elif node.is_mark("/", "\\odot", DOTS) or (node.text in _FUNCTIONS and node.bare):
+            context.take(node)
             pieces.append(node.text)
             if node.text in _FUNCTIONS and nodes[n + 1 :] and nodes[n + 1].kind is Kind.GROUP:
                 pieces.append("(")  # its reach is in no doubt
         elif node.is_mark("\\int"):
-            pieces.append(_integral(context, nodes, n))
+            integral, n = _integral(context, nodes, n)
+            pieces.append(integral)
         elif shapes.is_big_operator(node) and not factors.lists_its_arguments(nodes, n):
             _add_binder(pieces, binders.binder(context, node))
-        elif _is_differential(context, nodes, n):
-            n += 1
+        elif _is_differential(nodes, n):
+            context.take(node)
+            n += 1 + (nodes[n + 2 : n + 3] != () and nodes[n + 2].is_mark(DOTS))
         elif not node.is_mark("*"):
             value, width = factors.factor(context, nodes, n)
-            context.sites.append((Role.FACTOR, nodes[n : n + width]))
+            context.trace.sites.append((Role.FACTOR, nodes[n : n + width]))
             pieces.append(value)
+            if isinstance(value.term, tm.Use) and any(m.is_group() for m in nodes[n + width :][:1]):
+                context.trace.applied.add(value.term.name)
             n += width - 1
         elif n + 1 == len(nodes):
-            raise Unclear("the formula ends in an operator", (node,))
+            raise unclear("the formula ends in an operator", (node,))
         n += 1
     return summands
 
@@ -86,19 +91,39 @@ def _add_binder(pieces: list[Piece], new: Binder) -> None:
     pieces.append(new)
 
 
-def _is_differential(context: Context, nodes: Nodes, n: int) -> bool:
+def _is_differential(nodes: Nodes, n: int) -> bool:
     follows = nodes[n].text == "d" and nodes[n].bare and nodes[n + 1 :]
-    return bool(follows and context.letters.chain(nodes[n + 1])) and any(
-        m.is_mark("\\int") for m in nodes[:n]
+    return bool(follows and nodes[n + 1].kind is Kind.LETTER) and any(
+        earlier.is_mark("\\int") for earlier in nodes[:n]
     )
 
 
-def _integral(context: Context, nodes: Nodes, n: int) -> Binder:
-    """On a finite set of values an integral is a sum."""
-    variables = [nodes[m + 1] for m in range(n, len(nodes)) if _is_differential(context, nodes, m)]
-    if not variables or sum(node.is_mark("\\int") for node in nodes) > 1:
-        raise Unclear("the tool cannot tell what this integral runs over", (nodes[n],))
-    return binders.binder(context, replace(nodes[n], text="\\sum", sub=tuple(variables), sup=()))
+def _integral(context: Context, nodes: Nodes, n: int) -> tuple[Binder, int]:
+    """On a finite set of values an integral is a sum. Also gives the place of its last sign."""
+    while nodes[n + 1 :] and nodes[n + 1].is_mark("\\int", DOTS):
+        context.take(nodes[n])
+        n += 1
+    variables: list[Node] = []
+    inner = 0  # integrals further on that still wait for their differentials
+    for m in range(n + 1, len(nodes)):
+        inner += nodes[m].is_mark("\\int")
+        if _is_differential(nodes, m) and inner:
+            inner -= 1
+        elif _is_differential(nodes, m):
+            variables += [nodes[m + 1], *(d for d in nodes[m + 2 : m + 3] if d.is_mark(DOTS))]
+        elif variables and nodes[m].is_mark("+", "-", "\\int"):
+            break
+    sign = nodes[n]
+    context.take(sign)
+    if spelling(sign.sub + sign.sup) in ("-\\infty\\infty", "-\\infty+\\infty"):
+        context.take_whole((sign,))
+    elif not sign.sup and (not variables or spelling(sign.sub) == spelling(tuple(variables))):
+        variables = variables or list(sign.sub)
+        context.take_whole(sign.sub)
+    if not variables:
+        raise unclear("it is not clear what this integral runs over", (sign,))
+    total = replace(sign, text="\\sum", sub=tuple(variables), sup=())
+    return binders.binder(context, total), n
 
 
 def _reach(context: Context, summands: list[_Summand], n: int, at: int, binder: Binder) -> None:
@@ -108,6 +133,7 @@ def _reach(context: Context, summands: list[_Summand], n: int, at: int, binder: 
         return isinstance(piece, Value) and binder.is_used_by(piece.term, across_plus=across_plus)
 
     pieces = summands[n].pieces
+    binders.complete(context, binder, [p for p in pieces[at + 1 :] if isinstance(p, Value)])
     later = [
         m for m in range(n + 1, len(summands)) if any(uses(p, True) for p in summands[m].pieces)
     ]
@@ -115,13 +141,13 @@ def _reach(context: Context, summands: list[_Summand], n: int, at: int, binder: 
         body = _sum(context, [_Summand(False, pieces[at + 1 :]), *summands[n + 1 : later[-1] + 1]])
         del summands[n + 1 : later[-1] + 1]
         stop = len(pieces)
-        context.doubts += ["a sum or maximum without brackets was read across a plus sign"] * any(
+        context.trace.guesses += ["a sum or maximum without brackets was read across a plus sign"] * any(
             isinstance(p, Value) for p in pieces[:at]
         )
     else:
         using = [m + 1 for m in range(at + 1, len(pieces)) if uses(pieces[m])]
         if not using and binder.node.text == "\\prod":
-            context.doubts.append("no factor uses the index of this product")
+            context.trace.guesses.append("no factor uses the index of this product")
         stop = len(pieces) if "arg" in binder.node.text else max(using, default=len(pieces))
         body = _product(context, pieces[at + 1 : stop])
     pieces[at:stop] = [binders.bind(context, binder, body)]
@@ -133,10 +159,9 @@ def _prefix(context: Context, pieces: list[Piece], at: int, name: str) -> None:
     if pieces[at + 1 : at + 2] == ["("]:
         del pieces[at + 1]
         several = False
-    if several:
-        context.alternatives.add("other_reach")
-    long = (name == "/" and pieces[at - 1] != Value(tm.ONE)) != context.choices.other_reach
-    stop = len(pieces) if several and long else at + 2
+    usually_long = name == "/" and pieces[at - 1] != Value(tm.ONE)
+    long = several and usually_long != context.chosen(Choice.OTHER_REACH)
+    stop = len(pieces) if long else at + 2
     operand = _product(context, pieces[at + 1 : stop])
     if name == "/" and operand.axes:
         pieces[at:stop] = ["\\odot", operand.map(tm.inverse)]
@@ -155,15 +180,15 @@ def _product(context: Context, pieces: list[Piece]) -> Value:
         elif piece == DOTS and dots is None and len(groups) == 1:
             dots = len(groups[0])
         else:
-            raise Unclear("the tool cannot tell what the dots leave out")
+            raise unclear("it is not clear what the dots leave out")
     if not all(groups):
-        raise Unclear(
+        raise unclear(
             "dots stand for a whole side" if dots == 0 else "an operator has nothing to act on"
         )
     if dots is not None:
         groups[0] = ellipsis.continued(context, Op.PRODUCT, groups[0][:dots], groups[0][dots:])
     if len(groups) > 1 and any(sum(bool(value.axes) for value in group) > 1 for group in groups):
-        context.doubts.append(
+        context.trace.guesses.append(
             "a matrix product and an entrywise one stand together without brackets"
         )
     products = [reduce(lambda a, b: arrays.product(context, a, b), group) for group in groups]

@@ -7,14 +7,17 @@ from fractions import Fraction
 from functools import reduce
 
 from .. import terms as tm
-from ..notation import shapes
+from ..gaps import Slip
+from ..notation import habits, shapes
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, span, spelling, split
-from ..terms import LAST, Op, Sort, Time
-from . import arrays, binders, ellipsis, events, expressions, references
+from ..terms import LAST, TIME, Op, Time
+from . import arrays, binders, ellipsis, events, expressions, names
 from .arrays import Value
-from .context import Context, Slip, Unclear, unknown
-from .messages import message
-from .probabilities import probability
+from .context import Context, unclear, unknown
+from .probabilities import probability, version_of
+
+_LONGEST_NUMERAL = 200
+_TRANSPOSES = ("T", "\\top", "t")
 
 
 def factor(context: Context, nodes: Nodes, n: int) -> tuple[Value, int]:
@@ -23,9 +26,8 @@ def factor(context: Context, nodes: Nodes, n: int) -> tuple[Value, int]:
     bracket = nodes[n + 1] if nodes[n + 1 :] and nodes[n + 1].kind is Kind.GROUP else None
     if bracket and shapes.is_probability(nodes, n):
         return _raised(context, Value(probability(context, node, bracket)), bracket.sup), 2
-    if shapes.message_edge(node):
-        return Value(message(context, node, bracket)), 2
     if lists_its_arguments(nodes, n):
+        context.take_whole((node,))
         return _largest(context, nodes[n + 1]), 2
     if node.kind is Kind.FRACTION and spelling(node.body) == "\\partial":
         operand = split(nodes[n + 1 :], "+", "-")[0]
@@ -34,75 +36,104 @@ def factor(context: Context, nodes: Nodes, n: int) -> tuple[Value, int]:
         return _raised(context, _fraction(context, *node.parts), node.sup), 1
     if node.kind in (Kind.GROUP, Kind.TABLE):
         return _bracketed(context, node), 1
-    if bracket and node.text == "diag":
-        inside = _vector(context, bracket.body) or expressions.read(context, bracket.body)
-        return arrays.diagonal(context, inside), 2
-    if (
-        bracket
-        and node.text in ("normalize", "normalise")
-        and len((vector := expressions.read(context, bracket.body)).axes) == 1
-    ):
-        total = tm.Fold(Op.SUM, vector.axes[0], vector.term)
-        return vector.map(lambda term: tm.times(term, tm.inverse(total))), 2
-    if found := _indicator(context, node, bracket):
+    if found := _function(context, node, bracket) or _indicator(context, node, bracket):
         return found
     if node.kind is Kind.NUMBER:
         return _number(context, node), 1
-    expects = node.text == "E" and node.text not in context.names.known
-    if expects and bracket and (node.font or bracket.text != "(" or not node.sub):
-        return _expectation(context, node, bracket), 2
+    if found_value := _quantity(context, node, bracket):
+        return found_value, 1
+    form = context.around.notation.speller.form(nodes, n)
+    if not form:
+        raise unknown(node)
+    if bracket and bracket.text == "{" and any(node.text == key for key, _ in habits.TEXTBOOK):
+        edits = [(bracket.start, bracket.start + 1, "("), (bracket.end - 1, bracket.end, ")")]
+        message = "braces are not printed: this argument needs round brackets"
+        raise Slip(message, span((node, bracket)), edits)
+    return _raised(context, names.applied(context, form), form.power), len(form.nodes)
 
-    reference = context.resolve(nodes, n)
-    if reference and (reference.form.width > 1 or not (bracket and shapes.offset(bracket.body))):
-        value = references.applied(context, reference)
-        return _raised(context, value, reference.form.power), reference.form.width
-    return _undefined(context, nodes, n, bracket)
 
-
-def _undefined(context: Context, nodes: Nodes, n: int, bracket: Node | None) -> tuple[Value, int]:
-    """A symbol that is no name of the document's: a constant of the model, or unknown."""
-    node, letters = nodes[n], context.letters
-    if node.text == "e" and node.sup and not node.sub:
+def _function(context: Context, node: Node, bracket: Node | None) -> tuple[Value, int] | None:
+    """The functions whose meaning is fixed."""
+    if node.text == "sqrt" and node.parts:
+        context.take(node)
+        return _raised(context, expressions.read(context, node.body).map(_root), node.sup), 1
+    if node.text == "e" and node.sup and not node.sub and not bracket:
+        context.take(node)
         return expressions.read(context, node.sup).map(tm.Exp), 1
-    if node.kind is Kind.LETTER and events.is_one_hot(context, node):
+    if not bracket:
+        return None
+    if node.text == "diag":
+        context.take(node)
+        inside = _vector(context, bracket.body) or expressions.read(context, bracket.body)
+        return arrays.diagonal(context, inside), 2
+    if node.text in ("normalize", "normalise"):
+        context.take(node)
+        vector = expressions.read(context, bracket.body)
+        if len(vector.axes) != 1:
+            raise unclear("it is not clear over what this is normalised", (node,))
+        total = tm.Fold(Op.SUM, vector.axes[0], vector.term)
+        return vector.map(lambda term: tm.times(term, tm.inverse(total))), 2
+    if node.text == "E" and (node.font or bracket.text != "("):
+        context.take(node)
+        return _expectation(context, node, bracket), 2
+    return None
+
+
+def _root(term: tm.Term) -> tm.Term:
+    return tm.Pow(term, tm.Const(Fraction(1, 2)))
+
+
+def _quantity(context: Context, node: Node, bracket: Node | None) -> Value | None:
+    """A size, a time or a variable that stands as a number."""
+    letters, values = context.letters, context.values
+    if node.kind is not Kind.LETTER:
+        return None
+    if events.is_one_hot(context, node):
         [event] = events.variable(context, node)
         assert isinstance(event, tm.Is)
-        return Value(tm.Same(tm.At(Sort.STATE, event.time), event.value)), 1
-    if node.kind is Kind.LETTER and not node.sub and not node.accent and not bracket:
-        if node.text in letters.numbering.values():
-            return Value(tm.Fold(Op.SUM, tm.Sequences(), tm.ONE)), 1
-        if node.text in letters.sizes:
-            return _raised(context, Value(tm.Size(letters.sizes[node.text])), node.sup), 1
-        if context.counted_by(node.text) is Sort.TIME:
-            shift = letters.origin - 1 - (letters.last if node.text in letters.lengths else 0)
-            time = LAST if node.text in letters.lengths else Time(node.text)
-            return _raised(context, Value(tm.Count(time + shift)), node.sup), 1
-    if node.accent == "'":
-        plain = (*nodes[:n], replace(node, accent=""), *nodes[n + 1 :])
-        reference = context.resolve(plain, n)
-        if reference and (array := references.applied(context, reference)).axes:
-            return Value(array.term, array.axes[::-1]), reference.form.width
-    if bracket and bracket.text == "{":
-        repaired = (node, replace(bracket, text="("))
-        if context.resolve(repaired):
-            edits = [(bracket.start, bracket.start + 1, "("), (bracket.end - 1, bracket.end, ")")]
-            raise Slip(
-                "braces are not printed: this argument needs round brackets",
-                span((node, bracket)),
-                edits,
-            )
-    whole = nodes[n : n + 1 + bool(bracket and bracket.text != "{")]
-    if odd := next((part for part in descend(whole) if part.kind is Kind.UNKNOWN), None):
-        raise unknown(odd)
-    if node.kind is Kind.MARK:
-        raise unknown(node)
-    if node.sup and node.sup[0].is_group() and node.sub:
-        raise Unclear(f"{spelling(whole)} belongs to one of several sequences or iterations", whole)
-    raise Unclear(f"{spelling(whole)} is not defined", whole, f"let {spelling(whole)} = ...")
+        return Value(tm.Same(tm.At(event.value.sort, event.time), event.value))
+    if bracket and bracket.text != "{":
+        return None
+    if (sort := letters.chain(node)) and shapes.offset(node.sub) and not context.is_label(node):
+        if node.accent or sort == context.around.decoded:
+            return Value(names.decoded(context, node))
+        if found := events.single(context, (replace(node, sup=()),)):
+            name = tm.Name(f"the value of {sort}", (sort,))
+            context.trace.numbers.update([name] * bool(node.font))
+            return _raised(context, Value(tm.Use(name, found[1:])), node.sup)
+    if node.sub or node.accent or node.font:
+        return None
+    term: tm.Term
+    if node.text in letters.numbering.values():
+        term = tm.Fold(Op.SUM, tm.Sequences(), tm.ONE)
+    elif node.text in values.sizes and (letters.chains or values.sizes[node.text] in values.shown or node.text == "N"):
+        term = tm.Size(values.sizes[node.text])
+    elif node.text in {*letters.lengths, *letters.times} and not context.around.arrays.get(tm.Name(node.text, (), node.text)) and not _is_also_a_matrix(context, node):
+        lettering, is_length = letters.lettering, node.text in letters.lengths
+        shift = lettering.origin - 1 - lettering.last * is_length
+        term = tm.Count((LAST if is_length else Time(node.text)) + shift)
+    elif context.counted_by(node.text) not in (None, TIME) and node.text.islower():
+        sort = context.counted_by(node.text) or letters.state
+        term = tm.Use(tm.Name(f"the value of {sort}", (sort,)), (context.index((replace(node, sup=()),), sort),))
+    else:
+        return None
+    context.take(node)
+    return _raised(context, Value(term), node.sup)
+
+
+def _is_also_a_matrix(context: Context, node: Node) -> bool:
+    """Whether T names the transitions, where another letter is the length."""
+    sorts = context.around.notation.sorts
+    indexed = sorts and any(len(each) == 2 for each in sorts.signatures.get(node.text, ()))
+    return bool(indexed) and any(len(each) == 1 for key, group in sorts.signatures.items() for each in group) and "T" not in context.around.outer  # type: ignore[union-attr]
 
 
 def _number(context: Context, node: Node) -> Value:
+    context.take(node)
+    if len(node.text) > _LONGEST_NUMERAL:
+        raise unclear(f"a number has more than the limit of {_LONGEST_NUMERAL} digits", (node,))
     if node.text == "1" and node.font:
+        context.take_whole((node,) if node.accent == "'" or spelling(node.sup) in _TRANSPOSES else ())
         return Value(tm.ONE, (context.axis(),))
     if node.sub:
         raise unknown(node)
@@ -114,7 +145,8 @@ def _raised(context: Context, base: Value, exponent: Nodes) -> Value:
     if not exponent:
         return base
     if base.axes:
-        if spelling(exponent) in ("T", "\\top", "t"):
+        context.take_whole(exponent)
+        if spelling(exponent) in _TRANSPOSES:
             return Value(base.term, base.axes[::-1])
         if len(base.axes) == 2 and spelling(exponent) in ("2", "3", "4"):
             own = [(context.axis(), context.axis()) for _ in range(int(exponent[0].text))]
@@ -122,27 +154,27 @@ def _raised(context: Context, base: Value, exponent: Nodes) -> Value:
                 lambda a, b: arrays.product(context, a, b),
                 (Value(base.at(*axes), axes) for axes in own),
             )
-        raise Unclear("the tool cannot read this power of an array", exponent)
-    if exponent[0].is_group("(") and len(exponent) == 1:
-        raise Unclear(
-            f"the tool cannot tell what the superscript {spelling(exponent)} counts", exponent
+        raise unclear("there is no reading for this power of an array", exponent)
+    transposes = spelling(exponent) in _TRANSPOSES[:2] and tm.uses(base.term, tm.Use)
+    if transposes or (exponent[0].is_group("(") and len(exponent) == 1):
+        raise unclear(
+            f"it is not clear what the superscript {spelling(exponent)} counts", exponent
         )
     match power := expressions.read(context, exponent).scalar():
         case tm.Mul((tm.MINUS_ONE, tm.Const(value, None))):
             power = tm.Const(-value)
         case tm.Count() if not isinstance(base.term, tm.Size | tm.Const):
-            context.doubts.append(f"the superscript {spelling(exponent)} was read as a power")
+            context.trace.guesses.append(f"the superscript {spelling(exponent)} was read as a power")
     return Value(tm.Pow(base.term, power))
 
 
 def _fraction(context: Context, top: Nodes, bottom: Nodes) -> Value:
     if top[:1] and bottom[:1] and top[0].is_mark("\\partial") and bottom[0].is_mark("\\partial"):
         logarithmic = bottom[1:2] and bottom[1].text == "log"
-        entry = tm.unfolded(
-            expressions.read(context, bottom[2:] if logarithmic else bottom[1:]).scalar()
-        )
-        if not (top[0].bare and top[1:] and isinstance(entry, tm.Param)):
-            raise Unclear("the tool differentiates only by one entry of a model's tables", bottom)
+        context.take(top[0], *bottom[: 2 if logarithmic else 1])
+        entry = expressions.read(context, bottom[2:] if logarithmic else bottom[1:]).scalar()
+        if not top[1:] or not isinstance(entry, tm.Use | tm.Entry):
+            raise unclear("this derivative is not by one entry of a model's tables", bottom)
         slope = tm.Derivative(expressions.read(context, top[1:]).scalar(), entry)
         return Value(tm.times(slope, entry) if logarithmic else slope)
     parts = [expressions.read(context, top), expressions.read(context, bottom).map(tm.inverse)]
@@ -158,14 +190,14 @@ def _vector(context: Context, nodes: Nodes) -> Value | None:
     ]
     if vector := ellipsis.over_states(context, terms):
         return vector
-    raise Unclear("the tool reads a list only as a vector with one entry for each state", nodes)
+    raise unclear("this list is no vector with one entry for each state", nodes)
 
 
 def _bracketed(context: Context, node: Node) -> Value:
     if node.text == "\\langle":
-        raise Unclear("angle brackets may hold a vector or an expectation", (node,))
+        raise unclear("angle brackets may hold a vector or an expectation", (node,))
     if node.text == "cases":
-        raise Unclear("the tool reads cases only as the whole right side of a formula", (node,))
+        raise unclear("these cases are not the whole right side of a formula", (node,))
     if node.text == "[" and any(part.is_mark("=", "\\ne") for part in node.body):
         return Value(
             tm.times(*(binders.condition(context, part) for part in split(node.body, ",")))
@@ -174,10 +206,11 @@ def _bracketed(context: Context, node: Node) -> Value:
     if node.sub:
         indices = shapes.units(node.sub)
         if len(indices) != len(value.axes):
-            raise Unclear("the tool cannot read the subscript of this bracket", node.sub)
-        value = Value(value.at(*(events.value_of(context, index, Sort.STATE) for index in indices)))
+            raise unclear("it is not clear what the subscript of this bracket means", node.sub)
+        value = Value(value.at(*(events.value_of(context, i, a.sort) for i, a in zip(indices, value.axes, strict=True))))
     if node.accent.strip("'") or (node.accent and not value.axes):
         raise unknown(node)
+    context.take_accent(node)
     return _raised(context, Value(value.term, value.axes[::-1]) if node.accent else value, node.sup)
 
 
@@ -188,12 +221,13 @@ def _indicator(context: Context, node: Node, bracket: Node | None) -> tuple[Valu
     inside = node.sub or (bracket.body if bracket else ())
     inside = inside[0].body if len(inside) == 1 and inside[0].kind is Kind.GROUP else inside
     width, parts = 1 if node.sub else 2, split(inside, ",")
-    if any(part.is_mark("=", "\\ne") for part in inside):
+    if any(part.is_mark("=", "\\ne") for part in inside) and (node.text != "\\delta" or width == 2 or not bracket):
+        context.take(node)
         return Value(tm.times(*(binders.condition(context, part) for part in parts))), width
     pair = shapes.units(inside)
-    kronecker = node.text == "\\delta" and not context.names.known.get(node.text)
-    dated = any(context.letters.chain(unit[0]) and unit[0].sub for unit in pair)
-    if kronecker and dated and len(pair) == 2 and not (node.sub and bracket):
+    dated = any(events.is_variable(context, unit[0]) for unit in pair)
+    if node.text == "\\delta" and dated and len(pair) == 2 and not (node.sub and bracket):
+        context.take(node)
         equals = Node(Kind.MARK, "=", node.start, node.end)
         return Value(binders.condition(context, (*pair[0], equals, *pair[1]))), width
     return None
@@ -202,26 +236,26 @@ def _indicator(context: Context, node: Node, bracket: Node | None) -> tuple[Valu
 def _expectation(context: Context, node: Node, bracket: Node) -> Value:
     """Over the hidden path: `E[f | x]`, or `E_{q(z)}[f]` with a distribution underneath."""
     body, *given = split(bracket.body, "|")
-    path = tm.Path(Sort.STATE, tm.FIRST + -context.letters.silent_start, LAST)
-    weights = node.sub[2:] if node.sub[1:2] and node.sub[1].is_mark("\\sim") else node.sub
+    path = tm.Path(context.letters.state, tm.FIRST, LAST)
+    drawn = node.sub[1:2] and node.sub[1].is_mark("\\sim")
+    weights = node.sub[2:] if drawn else node.sub
+    context.take_whole(node.sub[:1] if drawn else ())
     if len(weights) == 2 and weights[1].is_group() and not given:
         weight = expressions.read(context, weights).scalar()
         match events.side(context, split(weights[1].body, "|")[0]).events:
             case [tm.Path() as run]:
                 path = run
             case _:
-                raise Unclear("the tool cannot tell what this expectation is over", node.sub)
+                raise unclear("it is not clear what this expectation is over", node.sub)
     else:
-        sub = split(node.sub, "|")
-        condition = events.side(
-            context, (*(given[0] if given else ()), *(sub[1] if sub[1:] else ()))
-        )
-        if not condition.events:
-            raise Unclear("the tool cannot tell what this expectation is over", (node, bracket))
-        models = condition.models + [n for n in sub[0] if n.text in shapes.MODEL_LETTERS]
-        weight = tm.Prob(
-            (path,), tuple(condition.events), context.model(models[0]) if models else 0
-        )
+        over, *below = split(node.sub, "|")
+        condition = events.side(context, tuple(n for part in given + below for n in part))
+        listed = events.side(context, over)
+        hidden = context.letters.chains and listed.events in ([], [path])
+        if not condition.events or not hidden or any(e == path for e in condition.events):
+            raise unclear("it is not clear what this expectation is over", (node, bracket))
+        version = version_of(context, condition.parameters + listed.parameters)
+        weight = tm.Prob((path,), tuple(condition.events), version)
     return expressions.read(context, body).map(
         lambda term: tm.Fold(Op.SUM, path, tm.times(weight, term))
     )
@@ -249,5 +283,5 @@ def _largest(context: Context, bracket: Node) -> Value:
         expressions.read(context, part).scalar() for part in split(inside, ",", "\\\\") if part
     ]
     if not terms or (len(terms) == 1 and not tm.is_numeric(terms[0])):
-        raise Unclear("this max does not say what it runs over", (bracket,))
+        raise unclear("this max does not say what it runs over", (bracket,))
     return Value(tm.Largest(tuple(terms)))

@@ -1,46 +1,87 @@
-"""One chain, read in its document's notation."""
+"""One chain, read in its part's notation. Reading is a pure function of the two."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
 from .. import terms as tm
+from ..gaps import Edit, Slip, Span, Unclear
 from ..limits import TooLarge
-from ..notation import shapes
-from ..notation.evidence import index_votes, likeliest
-from ..notation.names import Form, Names
+from ..notation import habits, shapes
+from ..notation.mentions import Survey
+from ..notation.notation import Notation
+from ..notation.sections import Section
 from ..syntax import brackets
-from ..syntax.brackets import Edit
 from ..syntax.layout import Chain, Member, reparsed
-from ..syntax.nodes import OPENERS, Kind, Nodes, descend, spelling
-from ..terms import Sort
+from ..syntax.nodes import OPENERS, Kind, Node, Nodes, descend, rows_of, span, spelling
+from ..syntax.tokens import LOOK_ALIKES
+from ..syntax.typeset import typeset
+from ..terms import TIME, Sort
 from . import expressions, sequences
 from .arrays import Value
-from .context import Choices, Context, Slip, Unclear
-from .mentions import mentions_model
+from .context import Choice, Context, Role, Surroundings, Trace, unclear
 from .ranges import Ranges, read_ranges
 
 _MOST_REPAIRS = 60
 _MOST_NODES = 1_500
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reading:
     """After a slip, `value` is that of the repaired member, if one repair is evident."""
 
     member: Member
-    context: Context
+    trace: Trace
     value: Value | None = None
     problem: Unclear | None = None
     slip: Slip | None = None
 
+    @property
+    def latex(self) -> str:
+        return typeset(self.member.nodes)
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    hides: bool  # it mentions a hidden state
+    @cached_property
+    def has_probability(self) -> bool:
+        return any(shapes.probabilities(self.member.nodes))
+
+    @cached_property
+    def indexed(self) -> frozenset[str]:
+        """The letters that it writes with a subscript, whether or not it could be read."""
+        return frozenset(node.text for node in descend(self.member.nodes) if node.sub)
+
+    @cached_property
+    def is_one_symbol(self) -> bool:
+        """Whether it is a letter or a word, perhaps with a bracket, and so at most a name."""
+        head, *rest = self.member.nodes
+        named = head.kind in (Kind.LETTER, Kind.WORD, Kind.TEXT) and not shapes.is_big_operator(head)
+        plain = not shapes.is_probability(self.member.nodes, 0) and head.text not in ("log", "exp")
+        return named and plain and len(rest) < 2 and all(node.is_group() for node in rest)
+
+    @cached_property
+    def is_one_probability(self) -> bool:
+        nodes = self.member.nodes
+        return len(nodes) == 2 and shapes.is_probability(nodes, 0)
+
+    def warnings(self) -> Iterator[tuple[str, Span]]:
+        yield from () if self.slip else self.trace.warnings
+        for offset, character in enumerate(self.member.text, self.member.start):
+            if twin := LOOK_ALIKES.get(character):
+                message = f"U+{ord(character):04X} only looks like {twin}, and was read as it"
+                yield message, (offset, offset + 1)
+
+    def spans_of(self, letter: str) -> list[Span]:
+        """Where a letter stands as a time or an index."""
+        sites = (nodes for role, nodes in self.trace.sites if role in (Role.TIME, Role.INDEX))
+        return sorted({span((n,)) for nodes in sites for n in descend(nodes) if spelling((n,)) == letter})
+
+    def holders(self) -> tuple[list[Span], list[Span]]:
+        """Its factors, and its brackets and symbols with a subscript."""
+        factors = [span(nodes) for role, nodes in self.trace.sites if role is Role.FACTOR]
+        nodes = descend(self.member.nodes)
+        return factors, [span((node,)) for node in nodes if node.sub or node.kind is Kind.GROUP]
 
 
 def edited(member: Member, edits: list[Edit]) -> str:
@@ -53,128 +94,163 @@ def edited(member: Member, edits: list[Edit]) -> str:
 @dataclass(eq=False)
 class Passage:
     chain: Chain
-    position: int
-    names: Names
+    position: int  # among the document's chains
     section: Section
-    _readings: dict[int, Reading] = field(default_factory=dict)
+    notation: Notation
+    arrays: Mapping[tm.Name, tuple[Sort, ...]]
+    lead: str = ""  # the sentence that leads up to it
+    tail: str = ""  # and the rest of that sentence
+    declared: str | None = None  # "model" or "assume", where a comment states it
+    _readings: dict[tuple[int, Choice | None], Reading] = field(default_factory=dict)
 
     @cached_property
-    def local(self) -> dict[str, Sort]:
-        votes = index_votes((member.nodes for member in self.chain.members), self.names.letters)
-        usual = self.names.letters.indices
-        return {letter: likeliest(count, usual.get(letter)) for letter, count in votes.items()}
+    def around(self) -> Surroundings:
+        survey, letters, first = Survey([self.chain]), self.notation.letters, self.chain.members[0]
+        valued = (i for i in survey.items if i.variable.bare and len(i.value) == 1)
+        generic = any(
+            letters.chain(item.variable) and spelling(item.value[0].sub or item.value) in _INDICES
+            for item in valued
+        )
+        head = first.nodes[0]
+        chooses = any("arg" in node.text for node in survey.nodes)
+        again = sum(node.text == head.text for node in survey.nodes) > 1 and not survey.items
+        alone = len(first.nodes) == 1 and head.sub and (chooses or (again and len(survey.rows) < 8))
+        return Surroundings(
+            self.notation,
+            self.chain,
+            self.arrays,
+            _parameters(survey, self.notation),
+            generic,
+            letters.chain(head) if alone and letters.chain(head) == letters.state else None,
+            frozenset(node.text for node in descend(first.nodes) if self.chain.relations),
+        )
 
-    def context(self, choices: Choices | None = None) -> Context:
-        return Context(self.names, self.position, self.local, choices or Choices())
+    def context(self, choice: Choice | None = None) -> Context:
+        return Context(self.around, choice)
 
-    def reading(self, n: int) -> Reading:
-        """Kept, so ask only once all names are known."""
-        if n not in self._readings:
-            self._readings[n] = self.read(self.chain.members[n])
-        return self._readings[n]
+    def reading(self, n: int, choice: Choice | None = None) -> Reading:
+        if choice and choice not in self.reading(n).trace.choices:
+            return self.reading(n)
+        if (n, choice) not in self._readings:
+            reading = self.read(self.chain.members[n], choice)
+            self._readings[n, choice] = self._with_its_index(n, reading, choice)
+        return self._readings[n, choice]
 
-    def amend(self, n: int, reading: Reading) -> None:
-        self._readings[n] = reading
-
-    def read(
-        self, member: Member, choices: Choices | None = None, *, repair: bool = True
-    ) -> Reading:
-        context = self.context(choices)
-        context.doubts += filter(None, [member.doubt])
+    def read(self, member: Member, choice: Choice | None = None, *, repair: bool = True) -> Reading:
+        context = self.context(choice)
+        context.trace.guesses += filter(None, [member.doubt])
         try:
-            if strays := brackets.unpaired(member.nodes):
-                return self._paired(member, context, strays[0].start, repair)
+            if brackets.unpaired(member.nodes):
+                return self._paired(member, choice, repair)
             if len(list(islice(descend(member.nodes), _MOST_NODES + 1))) > _MOST_NODES:
                 raise Unclear(f"it has more than the limit of {_MOST_NODES:,} symbols")
-            return Reading(
-                member, context, _whole(context, sequences.read_against_one(context, member.nodes))
-            )
+            nodes = sequences.read_against_one(context, member.nodes)
+            value = _whole(context, nodes)
+            context.require_all_taken(nodes)
+            return Reading(member, context.trace, value)
         except RecursionError:
-            return Reading(member, context, problem=Unclear("its operators nest too deeply"))
+            return Reading(member, context.trace, problem=Unclear("its operators nest too deeply"))
+        except TooLarge as error:
+            return Reading(member, context.trace, problem=Unclear(str(error)))
         except Unclear as problem:
-            return Reading(member, context, problem=problem)
+            return Reading(member, context.trace, problem=problem)
         except Slip as slip:
-            mended = (
-                self.with_edits(member, slip.repair, choices) if repair and slip.repair else None
-            )
+            mended = self.with_edits(member, slip.repair, choice) if repair and slip.repair else None
             if mended and mended.value:
                 return replace(mended, member=member, slip=slip)
-            return Reading(member, context, slip=slip)
+            return Reading(member, context.trace, slip=slip)
 
-    def with_edits(
-        self, member: Member, edits: list[Edit], choices: Choices | None = None
-    ) -> Reading:
+    def with_edits(self, member: Member, edits: list[Edit], choice: Choice | None = None) -> Reading:
         try:
             changed = reparsed(member, edited(member, edits), self.chain.macros)
         except TooLarge as error:
-            return Reading(member, self.context(), problem=Unclear(str(error)))
-        return self.read(self.names.subject.dropped(changed), choices, repair=False)
+            return Reading(member, Trace(), problem=Unclear(str(error)))
+        return self.read(self.notation.subject.dropped(changed), choice, repair=False)
 
-    def _paired(self, member: Member, context: Context, at: int, repair: bool) -> Reading:
-        """A bracket is called a slip only when pairing it gives a formula that the tool reads."""
+    def _paired(self, member: Member, choice: Choice | None, repair: bool) -> Reading:
+        """A bracket is called a slip only when pairing it gives a formula that can be read."""
         stray = brackets.unpaired(member.nodes)[0]
-        candidates = islice(brackets.repairs(member.nodes), _MOST_REPAIRS if repair else 0)
-        tried = ((edits, self.with_edits(member, edits, context.choices)) for edits in candidates)
+        interval = any(n.is_mark("\\in") for row in rows_of(member.nodes) if stray in row for n in row)
+        candidates = islice(brackets.repairs(member.nodes), _MOST_REPAIRS * (repair and not interval))
+        tried = ((edits, self.with_edits(member, edits, choice)) for edits in candidates)
         readable = [(edits, r) for edits, r in tried if r.value and not r.value.axes]
         if not readable:
-            raise Unclear(f"the bracket {stray.text} has no partner", (stray,))
-        edits, best = readable[0]
-        if any(other.value != best.value for _, other in readable):
-            best.context.doubts.append("its open bracket could be closed in several ways")
+            raise unclear(f"the bracket {stray.text} has no partner", (stray,))
+        edits, best = min(readable, key=lambda pair: len(_names(pair[1])))
+        if any(r.value != best.value and len(_names(r)) == len(_names(best)) for _, r in readable):
+            best.trace.guesses.append("its open bracket could be closed in several ways")
         fault = "is never closed" if stray.text in OPENERS else "closes nothing"
-        where = (min(at, edits[0][0]), stray.end)
-        return replace(
-            best, member=member, slip=Slip(f"the bracket {stray.text} {fault}", where, edits)
-        )
+        slip = Slip(f"the bracket {stray.text} {fault}", (min(stray.start, edits[0][0]), stray.end), edits)
+        return replace(best, member=member, slip=slip)
 
-    def head(self, n: int) -> list[Form]:
-        """The ways to take a whole member as one name."""
-        nodes = sequences.unnumbered(self.chain.members[n].nodes, self.names.letters)
-        if (
-            shapes.is_probability(nodes, 0)
-            or shapes.message_edge(nodes[0])
-            or nodes[0].font == "blackboard"
-        ):
-            return []
-        context, first = self.context(), nodes[0]
-        if first.font and first.accent == "'" and context.resolve((replace(first, accent=""),)):
-            return []  # a transposed vector
-        forms = self.names.forms(nodes, 0, self.local)
-        if (
-            len(nodes) > 1
-            and self.names.resolve([f for f in forms if f.width == 1], self.position)
-            and nodes[1].kind is Kind.LETTER
-        ):
-            return []  # a product, and no name of two letters
-        indexed = (f for f in forms if all(a.sort or shapes.offset(a.nodes) for a in f.arguments))
-        return [form for form in indexed if form.width == len(nodes) and not form.power]
-
-    def mentions_model(self, nodes: Nodes) -> bool:
-        return mentions_model(self.context(), nodes)
+    def _with_its_index(self, n: int, reading: Reading, choice: Choice | None) -> Reading:
+        """A sum over one letter of terms in another, which nothing else in the step has."""
+        members = self.chain.members
+        if len(reading.trace.idle) != 1 or not reading.value or reading.slip or len(members) < 2:
+            return reading
+        (idle,), other = reading.trace.idle, self.read(members[n - 1 if n else 1]).value
+        free = tm.free_variables(reading.value.term) - set(reading.value.axes)
+        strays = [v for v in free - tm.free_variables(other.term) if v.sort != TIME] if other else []
+        if len(strays) != 1:
+            return reading
+        edits = [(*span(idle), strays[0].name)]
+        message = f"{strays[0].name} is unbound here, and nothing uses the index {spelling(idle)}"
+        mended = self.with_edits(reading.member, edits, choice)
+        slip = Slip(message, span(idle), edits)
+        return replace(mended, member=reading.member, slip=slip) if mended.value else reading
 
     def ranges(self, conditions: list[Nodes], free: frozenset[tm.Var]) -> Ranges:
-        return read_ranges(conditions, free, self.names.letters)
+        return read_ranges(self.context(), conditions, free) if conditions else Ranges()
 
 
-def _is_normaliser(context: Context, nodes: Nodes) -> bool:
-    """Whether a product opens with an undefined constant that only makes it sum to 1."""
-    first = nodes[0].parts[1] if spelling(nodes[:1]).startswith("\\frac{1}") else nodes[:1]
-    usual = spelling(first) in (("\\alpha", "\\eta") if first == nodes[:1] else ("Z",))
-    product = not nodes[1].is_group() and not any(node.is_mark("+", "-") for node in nodes)
-    return usual and product and not context.resolve(first)
+_INDICES = tuple("ijkl0123456789")
+
+
+def _names(reading: Reading) -> set[tm.Name]:
+    return {part for part in tm.walk(reading.value and reading.value.term) if isinstance(part, tm.Name)}
+
+
+def _parameters(survey: Survey, notation: Notation) -> frozenset[str]:
+    """A parameter's letter is a variable where something asks for its probability."""
+    letters = notation.letters
+
+    def has(items: list[shapes.Item], letter: str) -> bool:
+        return any(item.variable.text == letter for item in items)
+
+    def stands_for_parameters(letter: str) -> bool:
+        using = [sides for sides in survey.probabilities if has(sides[0] + sides[1], letter)]
+        asked = [events for events, _ in using if has(events, letter)]
+        if any(all(i.variable.text in habits.PARAMETERS for i in events) for events in asked):
+            return False
+        if len(letter) == 1:  # a Latin letter is an event, unless it stands beside a sequence
+            variables = (item.variable for events, _ in using for item in events)
+            return all(_is_sequential(notation, node) or node.text in habits.PARAMETERS for node in variables)
+        return letter not in letters.random or (not asked and len(using) == len(survey.probabilities))
+
+    return frozenset(filter(stands_for_parameters, habits.PARAMETERS - set(letters.chains)))
+
+
+def _is_sequential(notation: Notation, node: Node) -> bool:
+    letters = notation.letters
+    usual = node.text == "O" or (letters.chains and node.text in habits.SEQUENCES)
+    return bool(letters.chain(node) or node.text in letters.sequences or usual or node.kind is Kind.MARK)
 
 
 def _whole(context: Context, nodes: Nodes) -> Value:
     """A name alone in brackets, like `(a_{ij})`, is the array of all its entries."""
-    if len(nodes) > 1 and _is_normaliser(context, nodes):
-        context.up_to_a_constant, nodes = True, nodes[1:]
-    if (
-        len(nodes) == 1
-        and nodes[0].kind is Kind.GROUP
-        and not nodes[0].sup
-        and 0 < len(nodes[0].body) <= 2
-    ):
-        match inner := expressions.read(context, nodes[0].body):
-            case Value(tm.Apply(_, arguments), ()) if all(isinstance(a, tm.Var) for a in arguments):
-                return Value(inner.term, tuple(a for a in arguments if isinstance(a, tm.Var)))
+    head = nodes[0]
+    if len(nodes) == 1 and head.kind is Kind.GROUP and not head.sup and 0 < len(head.body) <= 2:
+        match inner := expressions.read(context, head.body):
+            case Value(tm.Use(_, (_, *_) as indices), ()) if all(isinstance(i, tm.Var) for i in indices):
+                context.take_whole(head.sub)  # its shape, as in [a_{ij}]_{N×N}
+                return Value(inner.term, tuple(i for i in indices if isinstance(i, tm.Var)))
     return expressions.read(context, nodes)
+
+
+def defined_arrays(passage: Passage) -> Iterator[tuple[tm.Name, tuple[Sort, ...]]]:
+    """The name that a chain makes a vector or a matrix, with the sorts of its axes."""
+    if passage.chain.relations[:1] in (["="], [":="]) and len(passage.chain.members) > 1:
+        left, right = passage.reading(0).value, passage.reading(1).value
+        if left and right and isinstance(left.term, tm.Use) and right.axes and not left.axes:
+            if len(left.term.name.sorts) < 2 and passage.notation.letters.state not in left.term.name.sorts:
+                yield left.term.name, tuple(axis.sort for axis in right.axes)

@@ -4,98 +4,141 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import pairwise
+from zlib import crc32
 
 from .. import terms as tm
-from ..notation import shapes
-from ..syntax.nodes import Kind, Node, Nodes, split
-from ..terms import FIRST, LAST, Path, Sort, Table
-from .context import Context, Role, Unclear
-from .events import Side, side, value_of, variable
-
-_ALL_STATES, _ALL_SYMBOLS = (Path(sort, FIRST, LAST) for sort in (Sort.STATE, Sort.SYMBOL))
+from ..model import Factor, Parent
+from ..notation import habits, shapes
+from ..syntax.nodes import DOTS, Kind, Node, Nodes, spelling, split
+from ..terms import FIRST, LAST, TIME, Path
+from .context import Context, Role, unclear
+from .events import Listing, side, value_of, variable
 
 
 def probability(context: Context, head: Node, bracket: Node) -> tm.Term:
-    context.sites.append((Role.PROBABILITY, (head, bracket)))
-    before, after = _two_sides(context, bracket)
-    plain = tuple(replace(node, accent="") if _is_best_path(node) else node for node in before)
+    context.trace.sites.append((Role.PROBABILITY, (head, bracket)))
+    context.take(head)
+    under = head.sub if shapes.is_under_parameters(head) else ()
+    before, after = _two_sides(context, bracket if under else _with_variables(context, head, bracket))
+    plain = tuple(replace(node, accent="") if _is_best_path(context, node) else node for node in before)
     events, given = _side(context, plain), _side(context, after)
-    if not (events.events or events.timeless or any(n.is_mark("\\emptyset") for n in before)):
-        raise Unclear("this is the probability of a model, and not of its variables", (bracket,))
-    for node in events.models:
+    if not (events.events or events.undated or any(n.is_mark("\\emptyset") for n in before)):
+        raise unclear("this is the probability of parameters, and not of variables", (bracket,))
+    for node in events.parameters:
         if not any(n.is_mark(";") and n.end <= node.start for n in before):
             message = "the model belongs after the bar, and was read there"
-            context.warnings.append((message, (node.start, node.end)))
+            context.trace.warnings.append((message, (node.start, node.end)))
     # The parameters of one state, as in p(x | phi_k), stand for that state.
-    of_a_state = [node for node in given.models if _is_of_one_state(context, node)]
-    given.timeless += (node.sub for node in of_a_state[:1])
-    models = {
-        context.model(n) for n in (*head.sub, *events.models, *given.models) if n not in of_a_state
-    }
-    if len(models) > 1:
-        raise Unclear("this probability names several models", (bracket,))
-    model = min(models, default=0)
-    if events.timeless or given.timeless:
-        return _table_entry(context, events, given, model, bracket)
-    term = tm.Prob(tuple(events.events), tuple(given.events), model)
+    of_a_state = [node for node in given.parameters if _is_of_one_state(context, node)]
+    if len({spelling(node.sub) for node in of_a_state}) == 1:
+        given.undated.append(of_a_state[0].sub)
+        context.take_whole(tuple(of_a_state))
+    shared = [n for n in (*under, *events.parameters, *given.parameters) if n not in of_a_state]
+    version = version_of(context, shared)
+    if events.undated or given.undated:
+        return _table_entry(context, events, given, version, bracket)
+    term = tm.Prob(tuple(events.events), tuple(given.events), version)
     if plain == before:
         return term
+    letters = context.letters
+    states, symbols = (Path(sort, FIRST, LAST) for sort in (letters.state, letters.symbol))
     starred = [variable(context, new) for new, old in zip(plain, before, strict=True) if new != old]
-    if starred != [[_ALL_STATES]] or set(term.events + term.given) != {_ALL_STATES, _ALL_SYMBOLS}:
-        raise Unclear("the tool reads a starred path only beside all the observations", (bracket,))
-    return tm.Fold(tm.Op.MAX, _ALL_STATES, term)
+    if starred != [[states]] or set(term.events + term.given) != {states, symbols}:
+        raise unclear("a starred path has a meaning only beside all the observations", (bracket,))
+    context.take_whole(before)
+    return tm.Fold(tm.Op.MAX, states, term)
 
 
-def _is_best_path(node: Node) -> bool:
-    return node.accent == "*" and (not node.sub or bool(shapes.stretch(node.sub)))
+def version_of(context: Context, parameters: list[Node]) -> int:
+    """Which set of parameters some letters name: 0 for none, 1 for plain letters."""
+    context.take_whole(tuple(parameters))
+    # A subscript like the z of θ_z picks a part of one set, where a number picks another set.
+    marks = {
+        node.accent + spelling(node.sub) * (spelling(node.sub).isdigit() or spelling(node.sub) in habits.ITERATIONS or spelling(node.sub) == "t")
+        + (f"^({spelling(shapes.superscript(node) or node.sup)})" if node.sup else "")
+        for node in parameters
+    }
+    if len(marks) > 1:
+        raise unclear("this names several sets of parameters", tuple(parameters))
+    return version(marks.pop()) if marks else 0
+
+
+def version(mark: str) -> int:
+    return 2 + crc32(mark.encode()) if mark else 1
+
+
+def _is_best_path(context: Context, node: Node) -> bool:
+    whole = not node.sub or bool(shapes.stretch(node.sub))
+    return node.accent == "*" and whole and node.text not in context.around.parameters
+
+
+def _with_variables(context: Context, head: Node, bracket: Node) -> Node:
+    """`p_{X_n|Y}(x_1|y)` as `p(X_n = x_1 | y)`: a subscript with a time says which is meant."""
+    context.take_whole(head.sub)
+    names = [node for node in head.sub if node.kind is Kind.LETTER]
+    values = [node for node in bracket.body if node.kind is Kind.LETTER]
+    body: list[Node] = []
+    for node in bracket.body:
+        name = names[values.index(node)] if node in values and len(names) == len(values) else node
+        if name.sub and spelling(name.sub) != spelling(node.sub):
+            body += [name, replace(node, kind=Kind.MARK, text="=", sub=(), sup=(), accent="")]
+        body.append(node)
+    return replace(bracket, parts=(tuple(body),))
 
 
 def _two_sides(context: Context, bracket: Node) -> tuple[Nodes, Nodes]:
     end = Node(Kind.MARK, "|", bracket.end, bracket.end)
     for node, after in pairwise((*bracket.body, end)):
         if node.is_mark(",") and after.is_mark(",", "|"):
-            context.warnings.append(("a stray comma", (node.start, node.end)))
+            context.trace.warnings.append(("a stray comma", (node.start, node.end)))
     before, *after_bars = split(bracket.body, "|")
     if len(filled := [nodes for nodes in after_bars if nodes]) > 1:
-        raise Unclear("this probability has two bars", (bracket,))
+        raise unclear("this probability has two bars", (bracket,))
     return before, filled[0] if filled else ()
 
 
-def _side(context: Context, nodes: Nodes) -> Side:
+def _side(context: Context, nodes: Nodes) -> Listing:
     """Also reads events in words, as in `state q_j at t+1`."""
     pieces = split(nodes, ",")
     worded = [p for p in pieces if any(n.kind is Kind.TEXT and n.text.startswith("at") for n in p)]
     if not worded:
+        if any(node.is_mark("+", "-", "*", "/", "<", ">", "\\le", "\\ge", "\\ne", "\\in", "\\sim") for node in nodes):
+            raise unclear(f"it is not clear what event {spelling(nodes)} is", nodes)
         return side(context, nodes)
     found = side(context, tuple(node for piece in pieces if piece not in worded for node in piece))
+    letters = context.letters
     for piece in worded:
         at = max(n for n, node in enumerate(piece) if node.kind is Kind.TEXT)
-        value = tuple(node for node in piece[:at] if node.kind is not Kind.TEXT)
+        context.take(*(node for node in piece if node.kind is Kind.TEXT))
+        value = tuple(node for node in piece[:at] if node.kind is not Kind.TEXT and node.text != DOTS)
         emitted = piece[0].text.lower().startswith(("o", "v", "sym"))
-        index = value_of(context, value, Sort.SYMBOL if emitted else Sort.STATE)
+        index = value_of(context, value, letters.symbol if emitted else letters.state)
         found.events.append(tm.holds_value(context.time(piece[at + 1 :] or piece), index))
     return found
 
 
 def _is_of_one_state(context: Context, node: Node) -> bool:
     index = shapes.offset(node.sub)
+    if index and (context.counted_by(index.letter) == TIME or index.letter in context.letters.chains):
+        return False
     lettered = any(part.kind is Kind.LETTER and part.text.islower() for part in node.sub)
-    return lettered and (not index or context.counted_by(index.letter) is not Sort.TIME)
+    return lettered and (not index or index.letter not in context.letters.timeless)
 
 
 def _table_entry(
-    context: Context, events: Side, given: Side, model: int, bracket: Node
-) -> tm.Param:
+    context: Context, events: Listing, given: Listing, version: int, bracket: Node
+) -> tm.Entry:
     """P(s_j | s_i) and P(o_t | s_j): with no time, only an entry of a table can be meant."""
-    if len(given.timeless) == 1 and not given.events:
-        state = value_of(context, given.timeless[0], Sort.STATE)
-        match events.events, events.timeless:
-            case [Path(Sort.SYMBOL, start, stop)], [] if start == stop:
-                return tm.Param(Table.EMISSION, (state, tm.At(Sort.SYMBOL, start)), None, model)
-            case [], [(node,)] if node.sub and node.text != given.timeless[0][0].text:
-                symbol = context.index((node,), Sort.SYMBOL)
-                return tm.Param(Table.EMISSION, (state, symbol), None, model)
-            case [], [(node,)] if node.sub or node.text in ("i", "j", given.timeless[0][0].text):
-                following = context.index((node,), Sort.STATE)
-                return tm.Param(Table.TRANSITION, (state, following), None, model)
-    raise Unclear("a state in this probability has no time", (bracket,))
+    state, symbol = context.letters.state, context.letters.symbol
+    move, emission = Factor(state, (Parent(state, 1),)), Factor(symbol, (Parent(state),))
+    if len(given.undated) == 1 and not given.events:
+        source = value_of(context, given.undated[0], state)
+        match events.events, events.undated:
+            case [Path(sort, start, stop)], [] if start == stop and sort == symbol:
+                return tm.Entry(emission, (source, tm.At(symbol, start)), None, version)
+            case [], [(node,)]:
+                other = node.sub and node.text != given.undated[0][0].text
+                if other or node.text in context.values.labels.get(symbol, ()):
+                    return tm.Entry(emission, (source, context.index((node,), symbol)), None, version)
+                return tm.Entry(move, (source, context.index((node,), state)), None, version)
+    raise unclear("a value in this probability has no time", (bracket,))

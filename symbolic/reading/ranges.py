@@ -2,54 +2,55 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..notation.letters import Letters
+from .. import terms as tm
+from ..gaps import Unclear
 from ..notation.shapes import Offset, offset
 from ..syntax.nodes import DOTS, RELATIONS, Kind, Nodes, descend, spelling, split
-from ..terms import Sort, Time, Var
+from ..terms import TIME, Time, Var
+from . import binders
+from .context import Context
 
 
 @dataclass(frozen=True)
 class Ranges:
     ordered: tuple[tuple[Time, Time], ...] = ()
+    guards: tuple[tm.Term, ...] = ()  # each is 1 where a condition on two indices holds, else 0
     unread: tuple[str, ...] = ()  # conditions that may narrow the step in some other way
-    overlong: tuple[str, ...] = ()  # the states and symbols that are said to run up to T
+    overlong: tuple[str, ...] = ()  # the indices that are said to run up to T
 
 
-def read_ranges(conditions: list[Nodes], free: frozenset[Var], letters: Letters) -> Ranges:
+def read_ranges(context: Context, conditions: list[Nodes], free: frozenset[Var]) -> Ranges:
     """What some conditions say about the free variables of a step."""
-    times = {variable.name for variable in free if variable.sort is Sort.TIME}
+    letters = context.letters
+    times = {variable.name for variable in free if variable.sort == TIME}
     indices = {variable.name for variable in free} - times
-    ordered, unread, overlong = list(_lags(times)), [], set()
+    ordered, guards, unread, overlong = list[tuple[Time, Time]](), [], [], set()
     for nodes in conditions:
         named = {node.text for node in descend(nodes) if node.kind is Kind.LETTER}
         pairs = list(_orderings(nodes))
         if named and pairs and named <= {*times, *letters.lengths}:
             ordered += ((letters.time(low), letters.time(high)) for low, high in pairs)
             continue
-        overlong |= {
-            low.letter for low, high in pairs if high.letter == "T" == letters.length
-        } & indices - times
+        if len(nodes) == 3 and len(named) == 2 and named <= indices:
+            try:
+                guards.append(binders.condition(context, nodes))
+                continue
+            except Unclear:
+                pass
+        ends = (low.letter for low, high in pairs if high.letter == "T" == letters.lengths[0])
+        overlong |= indices.intersection(ends)
         in_words = nodes[0].kind in (Kind.WORD, Kind.TEXT)
         restricts = any(node.is_mark(*RELATIONS - {"\\in"}) for node in nodes)
-        concerns = named & (times | indices) or (named and named <= set(letters.sizes))
-        if in_words or (restricts and concerns and not _covers_all(pairs, indices, letters)):
+        concerns = named & (times | indices) or (named and named <= set(context.values.sizes))
+        if in_words or (restricts and concerns and not _covers_all(pairs, indices)):
             unread.append(spelling(nodes))
-    return Ranges(tuple(ordered), tuple(unread), tuple(sorted(overlong)))
+    return Ranges(tuple(ordered), tuple(guards), tuple(unread), tuple(sorted(overlong)))
 
 
-def _lags(times: set[str]) -> Iterator[tuple[Time, Time]]:
-    """The time called `t+h` comes after t, and `t-h` before it."""
-    for name in sorted(times):
-        if (lag := re.fullmatch(r"(.+)([+-]).+", name)) and lag[1] in times:
-            early, late = (lag[1], name) if lag[2] == "+" else (name, lag[1])
-            yield Time(early, 1), Time(late)
-
-
-def _covers_all(pairs: list[tuple[Offset, Offset]], indices: set[str], letters: Letters) -> bool:
+def _covers_all(pairs: list[tuple[Offset, Offset]], indices: set[str]) -> bool:
     """Whether a range of states or symbols is the whole set, like `1 <= j <= N` or `i = 1, 2`."""
     lows = {low for low, high in pairs if high.letter in indices and low.letter not in indices}
     highs = {high for low, high in pairs if low.letter in indices and high.letter not in indices}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..notation import shapes
 from ..notation.letters import Letters
 from ..syntax.nodes import Nodes, descend, spelling
-from .context import Context, Unclear
+from .context import Context, unclear
 
 
 def unnumbered(nodes: Nodes, letters: Letters) -> Nodes:
@@ -42,6 +42,6 @@ def read_against_one(context: Context, nodes: Nodes) -> Nodes:
     ]
     for part in parts:
         if len(marks) > 1 or not any(shapes.superscript_mark(n) in marks for n in descend((part,))):
-            raise Unclear("the tool cannot tell which of several sequences this is about", (part,))
-    context.doubts.append("it is about several sequences, which the tool only confirms")
+            raise unclear("it is not clear which of several sequences this is about", (part,))
+    context.trace.guesses.append("it is about several sequences, which were taken to be equally long")
     return unnumbered(nodes, letters)

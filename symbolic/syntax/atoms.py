@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..limits import NESTING, TooLarge
 from . import vocabulary as known
 from .macros import Stream
-from .nodes import DOTS, GAP, ROW, SPACE, Kind, Node, Nodes, Span, spelling
+from .nodes import DOTS, EQUALS, GAP, NOT_PERP, PERP, ROW, SPACE, Kind, Node, Nodes, Span, spelling
 from .tokens import Token
 
 _FUNCTION = re.compile("|".join(sorted(known.WORDS, key=len, reverse=True)))
@@ -41,6 +41,7 @@ class Atoms:
 
     def __init__(self) -> None:
         self.wrappers: list[Span] = []
+        self.labelled: list[Nodes] = []  # each part over a brace, with the `= ...` under it
 
     def read(self, tokens: list[Token], depth: int = 0, *, script: bool = False) -> Nodes:
         if depth > NESTING:
@@ -150,10 +151,20 @@ class _Row:
             self.nodes.pop()
         elif text == "\\not" and stream.accept("="):
             self.add(Kind.MARK, "\\ne", start)
+        elif text == "\\not" and (negated := self.negated()):
+            self.add(Kind.MARK, negated, start)
         elif text in ("\\sqrt", "\\binom"):
             self.add(Kind.WORD, text[1:], start, (self.argument(),))
         else:
             self.add(Kind.UNKNOWN, text, start)
+
+    def negated(self) -> str | None:
+        while self.stream.peek() in known.INVISIBLE:
+            self.stream.take()
+        if self.stream.peek() == "{" or known.MARKS.get(self.stream.peek()) == PERP:
+            nodes = self.argument()
+            return NOT_PERP if spelling(nodes) == PERP else "\\not" + spelling(nodes)
+        return None
 
     def attach(self, side: str, script: Nodes, start: int) -> None:
         while self.nodes and self.nodes[-1].is_mark(SPACE):
@@ -291,7 +302,9 @@ class _Row:
             return
         nodes = self.argument()
         if command.endswith("brace") and (self.stream.accept("_") or self.stream.accept("^")):
-            self.argument()
+            label = self.argument()
+            if nodes and label[1:] and label[0].is_mark(*EQUALS):
+                self.atoms.labelled.append(nodes + label)
         if command == "\\substack":
             nodes = tuple(replace(n, text=",") if n.is_mark(ROW) else n for n in nodes)
         elif command == "\\underset" and nodes and _takes_limits(nodes[-1]):

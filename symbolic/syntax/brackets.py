@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ..gaps import Edit
 from ..limits import NESTING, TooLarge
 from .nodes import CLOSERS, GAP, OPENERS, ROW, SPACE, Kind, Node, Nodes, descend, rows_of, span
 
-Edit = tuple[int, int, str]  # replace start..end of the source by a text
 
 
 def nested(nodes: Nodes, *, table: bool = False, depth: int = 0) -> Nodes:

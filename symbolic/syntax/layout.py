@@ -14,6 +14,7 @@ from .rows import (
     BLANK,
     OPERATORS,
     OTHERWISE,
+    Clause,
     clauses,
     has_relation,
     has_words,
@@ -41,7 +42,7 @@ class Member:
         return self.source.text[self.start : self.end]
 
 
-@dataclass
+@dataclass(eq=False)
 class Chain:
     """Members with a relation between each two. `formulas[n]` is where member n starts."""
 
@@ -50,8 +51,17 @@ class Chain:
     members: list[Member]
     formulas: list[Formula]
     relations: list[str] = field(default_factory=list)
-    conditions: list[Nodes] = field(default_factory=list)  # the ranges stated with it
-    nearby: list[Nodes] = field(default_factory=list)  # and those stated in the prose around it
+    # By the number of each step: the ranges and the words that stand on its row.
+    conditions: dict[int, list[Nodes]] = field(default_factory=dict)
+    remarks: dict[int, str] = field(default_factory=dict)
+    nearby: list[Nodes] = field(default_factory=list)  # the ranges stated in the prose around it
+    # Where a step resumes the chain after prose: the display before, which it may continue instead.
+    resumed: dict[int, Member] = field(default_factory=dict)
+
+    def conditions_of(self, step: int) -> list[Nodes]:
+        """A row that states no range has those of the other rows."""
+        every = (nodes for stated in self.conditions.values() for nodes in stated)
+        return self.conditions.get(step) or list({id(nodes): nodes for nodes in every}.values())
 
     @property
     def is_waiting(self) -> bool:
@@ -78,9 +88,9 @@ class _Row:
         return Member(self.formula.source, nested(nodes), start, end)
 
 
-def _parse(text: str, offset: int, macros: Macros) -> tuple[Nodes, list[Span]]:
+def _parse(text: str, offset: int, macros: Macros) -> tuple[Nodes, Atoms]:
     atoms = Atoms()
-    return atoms.read(macros.expand(tokenize(text, offset))), atoms.wrappers
+    return atoms.read(macros.expand(tokenize(text, offset))), atoms
 
 
 def reparsed(member: Member, text: str, macros: Macros) -> Member:
@@ -98,13 +108,14 @@ class Layout:
         self.refused: list[tuple[Formula, str]] = []
         self._open: Chain | None = None  # what a row that starts with a relation continues
         self._displayed: Chain | None = None  # the same, for a display after prose
+        self._before: Chain | None = None  # the display before that one
         self._loose: list[tuple[Formula, Nodes]] = []  # recent ranges that stand alone
 
     def add(self, formula: Formula, section: int) -> None:
         try:
             if formula.problem:
                 raise TooLarge(formula.problem)
-            nodes, wrappers = _parse(formula.text, formula.start, self.macros)
+            nodes, atoms = _parse(formula.text, formula.start, self.macros)
             nested(nodes)  # refuses deep nesting before any chain holds a part of it
         except TooLarge as error:
             self.refused.append((formula, str(error)))
@@ -118,9 +129,11 @@ class Layout:
             if _is_dots(trimmed(row)) and has_relation(following):
                 continue  # it stands for rows that are left out
             after_words = n > 0 and has_words(found[n - 1])
-            self._add_row(_Row(formula, section, wrappers, row, n > 0, following, after_words))
-        if formula.standalone and found:
-            self._displayed = self._open
+            self._add_row(_Row(formula, section, atoms.wrappers, row, n > 0, following, after_words))
+        if formula.standalone and found and self._open is not self._displayed:
+            self._before, self._displayed = self._displayed, self._open
+        for labelled in atoms.labelled:
+            self._place(_Row(formula, section, [], labelled, False, (), False), labelled, None)
         self._share_loose_ranges(formula, first)
 
     def _share_loose_ranges(self, formula: Formula, first: int) -> None:
@@ -145,21 +158,29 @@ class Layout:
         if not main:
             self._loose += ((row.formula, condition) for condition in conditions)
             if row.later and self._open and found and has_relation(found[0].nodes):
-                self._open.conditions += conditions
+                last = len(self._open.members) - 2
+                self._open.conditions.setdefault(last, []).extend(conditions)
                 return
             main, conditions = [c for c in found[:1] if not c.aside], []
         for n, clause in enumerate(main):
             nodes = trimmed(clause.nodes, ".", ":", "?")
             if nodes and (has_relation(nodes) or not clause.aside):
-                chain = self._place(row, nodes, self._open if n == 0 and not clause.aside else None)
-                chain.conditions += conditions
+                open_chain = self._open if n == 0 and not clause.aside else None
+                first = len(open_chain.members) - 1 if open_chain else 0
+                chain = self._place(row, nodes, open_chain)
+                first *= chain is open_chain
+                if first and not row.later and self._before and not _is_adjacent(chain, row, first):
+                    chain.resumed[first] = self._before.members[-1]
+                for step in range(min(first, len(chain.members) - 2), len(chain.members) - 1):
+                    chain.conditions.setdefault(step, []).extend(conditions)
+                    chain.remarks[step] = _remarks(row.nodes, main)
                 self._open = self._open if clause.aside else chain
 
     def _otherwise(self, row: _Row, condition: Nodes) -> Nodes:
         """After a single case for `t = 1` or `t = T`, "otherwise" means the other times."""
         cases = [chain for chain in self.chains[-2:] if chain.formulas[0] is row.formula]
         if condition[0].text.startswith(OTHERWISE) and len(cases) == 1:
-            match cases[0].conditions:
+            match cases[0].conditions_of(0):
                 case [(time, sign, end)] if sign.is_mark("=") and end.text in ("0", "1", "T"):
                     return time, replace(sign, text="<" if end.text == "T" else ">"), end
         return condition
@@ -194,7 +215,7 @@ class Layout:
         if last.source is not row.formula.source or chain.is_waiting:
             return False
         doubt = last.doubt
-        if not (_is_adjacent(chain, row, head) and _is_unfinished(last.nodes, head)):
+        if not (_is_adjacent(chain, row, len(chain.members) - 1) and _is_unfinished(last.nodes, head)):
             if related or not row.later or row.after_words:
                 return False
             if chain.relations and not any(node.is_mark(GAP) for node in row.nodes[:2]):
@@ -210,11 +231,18 @@ class Layout:
         return True
 
 
-def _is_adjacent(chain: Chain, row: _Row, head: Nodes) -> bool:
-    """Whether a row is in the chain's own formula, or in a display a few words after it."""
-    last = chain.members[-1]
-    between = last.source.text[last.end : min(head[0].start, last.end + _NEAR)]
-    displays = row.formula.standalone and chain.formulas[-1].standalone
+def _remarks(row: Nodes, equations: list[Clause]) -> str:
+    """The words on a row that belong to no equation. An arrow inside it reads as "if"."""
+    inside = {node.start for c in equations if has_relation(c.nodes) for node in c.nodes}
+    words = [n.text for n in row if n.kind in (Kind.TEXT, Kind.WORD) and n.start not in inside]
+    return " ".join(words + ["if"] * any(node.is_mark("\\implies") for node in trimmed(row)[1:]))
+
+
+def _is_adjacent(chain: Chain, row: _Row, member: int) -> bool:
+    """Whether a row is in a member's own formula, or in a display a few words after it."""
+    last = chain.members[member]
+    between = last.source.text[last.end : min(row.nodes[0].start, last.end + _NEAR)]
+    displays = row.formula.standalone and chain.formulas[member].standalone
     return row.later or (displays and len(between.split()) <= 4)
 
 

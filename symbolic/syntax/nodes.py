@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from ..gaps import Span as Span
+
 
 class Kind(Enum):
     LETTER = auto()  # Latin, or a Greek command
@@ -47,13 +49,13 @@ class Node:
 
 
 Nodes = tuple[Node, ...]
-Span = tuple[int, int]
 
 DOTS, GAP, SPACE, ROW = "\\dots", "\\quad", "\\ ", "\\\\"
 OPENERS = {"(": ")", "[": "]", "\\{": "\\}", "{": "}", "\\langle": "\\rangle"}
 CLOSERS = set(OPENERS.values())
 EQUALS = {"=", ":=", "=:", "\\gets", "\\propto", "\\approx"}
-RELATIONS = EQUALS | {"<", ">", "\\le", "\\ge", "\\ne", "\\in", "\\sim", "\\perp"}
+PERP, NOT_PERP = "\\perp", "\\not\\perp"
+RELATIONS = EQUALS | {"<", ">", "\\le", "\\ge", "\\ne", "\\in", "\\sim", PERP, NOT_PERP}
 
 
 def span(nodes: Nodes) -> Span:

@@ -11,7 +11,9 @@ from .nodes import (
     CLOSERS,
     DOTS,
     GAP,
+    NOT_PERP,
     OPENERS,
+    PERP,
     RELATIONS,
     ROW,
     SPACE,
@@ -90,7 +92,7 @@ def is_condition(nodes: Nodes) -> bool:
         return (
             node.kind is Kind.MARK
             and not applied
-            and node.text not in ("\\sum", "\\prod", "*", "/")
+            and node.text not in ("\\sum", "\\prod", "*", "/", PERP, NOT_PERP)
         )
 
     subject = split(nodes, "\\in")[0]
@@ -225,6 +227,9 @@ def _starts_anew(last: Nodes, separator: Nodes, nodes: Nodes, following: Nodes) 
         return False
     marks = {node.text for node in separator}
     related = has_relation(nodes + following[:1])
+    digits = last[-1].kind is nodes[0].kind is Kind.NUMBER and nodes[0].start == last[-1].end + 1
+    if digits and not related:
+        return False  # 0,08 or 1,500
     if is_condition(last) and is_condition(nodes) and last[-1].kind is Kind.LETTER:
         unfinished = len(split(last, *RELATIONS)) == (1 if last[0].kind is Kind.LETTER else 2)
         return related and not unfinished

@@ -28,7 +28,7 @@ MARKS = {name: name for name in _commands(_SIGNS)} | _spelled({
     ROW: "\\ cr newline",
     "*": "cdot times ast cdotp centerdot bullet star",
     "/": "div",
-    ":": "colon",
+    ":": "colon vcentcolon",
     ",": "cap wedge land",
     "\\odot": "odot circ",
     "\\top": "intercal",
@@ -41,7 +41,8 @@ MARKS = {name: name for name in _commands(_SIGNS)} | _spelled({
     "\\propto": "propto varpropto",
     "\\approx": "approx simeq approxeq",
     "\\le": "le leq leqslant leqq", "\\ge": "ge geq geqslant geqq", "<": "lt", ">": "gt",
-    "\\ne": "ne neq", "\\in": "in", "\\sim": "sim", "\\perp": "perp bot",
+    "\\ne": "ne neq", "\\in": "in", "\\sim": "sim", "\\perp": "perp bot Perp indep independent upmodels",
+    "\\not\\perp": "nperp nindep notindependent", "\\int": "iint iiint", "\\setminus": "backslash",
     "\\to": "to rightarrow longrightarrow",
     "\\implies": "implies iff Rightarrow Longrightarrow Leftrightarrow Longleftrightarrow "
                  "therefore",
@@ -51,7 +52,7 @@ MARKS = {name: name for name in _commands(_SIGNS)} | _spelled({
 }) | {"\\ ": SPACE, "~": SPACE}  # fmt: skip
 PAIRS = {
     ":=": ":=", "=:": "=:", "==": "=", "<=": "\\le", ">=": "\\ge", "!=": "\\ne", "->": "\\to",
-    DOTS * 2: DOTS,
+    DOTS * 2: DOTS, "\\perp\\perp": "\\perp", "\\not\\perp\\perp": "\\not\\perp",
 }  # fmt: skip
 _FUNCTIONS = "argmax argmin arg max min log exp diag Pr logsumexp sin cos tanh lim det"
 WORDS = {"ln": "log", "Log": "log", "Prob": "Pr", "prob": "Pr", "Diag": "diag", "Max": "max"} | {
@@ -70,7 +71,7 @@ ACCENTS = _spelled({
     "\u20d6": "overleftarrow",
 })  # fmt: skip
 FRACTIONS = _commands("frac dfrac tfrac cfrac nicefrac sfrac")
-TEXTS = _commands("text textrm textit textsf texttt textnormal textup mbox hbox emph")
+TEXTS = _commands("text textsc textrm textit textsf texttt textnormal textup mbox hbox emph")
 INVISIBLE = {"\\,", "\\:", "\\!", "\\>", "\\/", " ", "$"} | _commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag thinspace medspace small "
     "large Large LARGE huge Huge normalsize footnotesize scriptsize tiny allowbreak nobreak relax "

@@ -2,154 +2,302 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 from .. import terms as tm
-from ..engines.numbers import Inexact, Undefined
-from ..engines.refuter import Point
-from ..limits import TooLarge
-from ..notation.names import Names
-from ..reading.context import Slip, Unclear
-from ..reading.passage import Passage
+from ..gaps import Gap, Slip, Unclear
+from ..interpretation.claims import undefined, uses_the_data
+from ..interpretation.glossary import Basis
+from ..interpretation.probe import probe
+from ..interpretation.scopes import Scope
+from ..interpretation.settings import DECLARED, STATED
+from ..model import independent
+from ..notation import cues, habits
+from ..reading.arrays import Value
+from ..reading.relations import EQUATIONS, INDEPENDENCES, NEGATIONS, PROPORTIONAL, Relation
 from ..report import Verdict
-from ..syntax.nodes import EQUALS, Kind, descend
-from ..terms import Claim
-from . import alternatives, triage, updates, worked
-from .decide import Fails, Holds, Nowhere, Open, decide
-from .definitions import Defines, Definitions
-from .pairs import Pair
-from .setting import Setting
-from .statements import collect
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A verdict, with what is needed to explain it."""
-
-    verdict: Verdict
-    message: str
-    claim: Claim | None = None
-    holds: Holds | None = None
-    witness: Point | None = None
-    slip: Slip | None = None
-    problem: Unclear | None = None
-    calculated: bool = False  # on the numbers of a worked example
-    bug: bool = False
+from ..terms import TIME, Claim, Name, Time
+from . import evidence, triage, worked
+from .decide import Decision, Fails, Holds, Nowhere, Open, decide
+from .finding import Finding, passed, unchecked
 
 
 class Judge:
     """Takes a document's steps in order, since a worked example uses the latest numbers."""
 
-    def __init__(self, passages: list[Passage], names: Names) -> None:
-        about = collect(passages, names)
-        self.letters = names.letters
-        self.setting = Setting.of(passages, about, silent_start=self.letters.silent_start)
-        self.definitions = Definitions(about, self.setting)
-        self.definitions.settle()
-        self.example = worked.Example(self.letters)
+    def __init__(self) -> None:
+        self.example = worked.Example()
+        self._repaired: dict[object, Value] = {}  # by the reading that had a slip
 
-    def judge(self, passage: Passage, step: int) -> Finding:
-        chain = passage.chain
-        left, right = chain.members[step : step + 2]
-        if triage.names_a_sequence(left.nodes, right.nodes, self.letters):
-            return Finding(Verdict.DEFINITION, "names a sequence")
-        if self.example.take(passage, step):
-            return Finding(Verdict.DEFINITION, "gives the numbers of an example")
-        ruling = self.definitions.rulings.get((passage, step))
-        about = ruling or any(passage.mentions_model(member.nodes) for member in chain.members)
-        numbers = (n.text for n in descend(left.nodes + right.nodes) if n.kind is Kind.NUMBER)
-        if not about and not any("." in number for number in numbers):
-            return Finding(Verdict.SKIPPED, triage.NO_CLAIM)
-
-        pair = Pair.at(passage, step, self.setting)
-        opens = step == 0 or chain.relations[step - 1] not in EQUALS
-        candidates = (pair.left.slip if opens else None, pair.right.slip, ruling)
-        if about and (slips := [slip for slip in candidates if isinstance(slip, Slip)]):
-            return Finding(Verdict.MALFORMED, "; ".join(map(str, slips)), slip=slips[0])
-        if isinstance(ruling, Defines):
-            return self._defined(pair, ruling)
-        if (reason := triage.why_no_claim(pair)) and not (ruling and reason == triage.NO_CLAIM):
-            return Finding(Verdict.SKIPPED, reason)
+    def judge(self, relation: Relation, scope: Scope) -> tuple[Relation, Finding]:
+        """Also gives the step as it was judged: on the repair, after a malformed member."""
+        if value := self._repaired.get(relation.left):
+            relation = replace(relation, left=replace(relation.left, value=value))
         try:
-            if isinstance(ruling, Unclear):
-                raise ruling
-            return self._claimed(pair)
+            finding = self._judged(relation, scope)
         except Unclear as problem:
-            return Finding(Verdict.UNCHECKED, str(problem), problem=problem)
+            finding = unchecked(problem)
+        if finding.verdict is Verdict.REFUTED and (stray := _stray_index(relation, scope)):
+            self._repaired[relation.right], slip = stray
+            finding = Finding(Verdict.MALFORMED, str(slip), slip=slip)
+        return relation, finding
 
-    def _defined(self, pair: Pair, ruling: Defines) -> Finding:
-        """A second definition that says the same as the first is better reported as true."""
-        name = ruling.name
-        older = [
-            other
-            for other in pair.passage.names.known[name.key]
-            if other.position < name.position and other.own.arguments == name.own.arguments
-        ]
-        if older and not tm.uses((older[-1].own, name.own), tm.Unknown):
-            claim = self.setting.claim((older[-1].own, name.own))
-            if isinstance(decision := decide(claim), Holds):
-                return _passed(claim, decision)
-        message = f"defines {name.key}" + " anew" * bool(older)
-        return Finding(Verdict.DEFINITION, f"{message}; {ruling.note}" if ruling.note else message)
+    def _judged(self, relation: Relation, scope: Scope) -> Finding:
+        best = scope.best
+        if self.example.take(relation, best.interpretation):
+            return Finding(Verdict.DEFINITION, "gives the numbers of an example")
+        if relation.names_a_sequence:
+            return Finding(Verdict.DEFINITION, "names a sequence")
+        about = triage.is_about_a_model(relation, best)
+        if not about and not relation.has_decimals:
+            return triage.NO_CLAIM
+        if about and (slip := _slip(relation, scope)):
+            return Finding(Verdict.MALFORMED, str(slip), slip=slip)
+        if relation in best.interpretation.setting.statements:
+            return self._stating(relation, scope)
+        if relation in scope.suppositions:
+            return Finding(Verdict.DEFINITION, "is an assumption, under which the rest of its section is decided")
+        if relation in best.blamed:
+            return _blamed(relation, scope)
+        if name := best.defining.get(relation):
+            return self._defining(relation, scope, name)
+        if finding := triage.no_claim(relation, best):
+            return finding
+        if relation.data and len(relation.data.cells) > 1:
+            return self.example.check_cells(relation, best.interpretation)
+        if not relation.sides and (finding := _unread_definition(relation, scope)):
+            return finding
+        return self._claimed(relation, scope)
 
-    def _claimed(self, pair: Pair) -> Finding:
-        claim = pair.claims[0]
-        chooses = any(
-            isinstance(p, tm.Fold) and p.op is tm.Op.ARGMAX for p in tm.walk(claim, unfold=True)
-        )
+    def _stating(self, relation: Relation, scope: Scope) -> Finding:
+        setting = scope.best.interpretation.setting
+        finding = Finding(Verdict.DEFINITION, "states the model")
+        try:
+            claim, decision = _completed(relation, scope)
+        except Unclear:
+            return finding
+        if isinstance(decision, Holds):
+            known = setting.origin not in (STATED, DECLARED) or setting.model.is_hmm
+            return passed(claim, decision) if known else replace(finding, claim=claim, holds=decision)
+        # Its factors are the model's, so only its ranges or its first factors can be wrong.
+        return finding if isinstance(decision, Open) or setting.model.weight else self._claimed(relation, scope)
+
+    def _defining(self, relation: Relation, scope: Scope, name: Name) -> Finding:
+        best = scope.best
+        sense, earlier = best.glossary.senses[name], best.before.senses.get(name)
+        finding = Finding(Verdict.DEFINITION, f"defines {name.key}")
+        if sense.basis is Basis.RECURSION and not best.support(name):
+            raise Unclear(f"no probability obeys this recursion for {name.key}, and nothing else tests it", gap=Gap.UNKNOWN_NAME)
+        same = sense if sense.meaning.label else earlier
+        if same:
+            glossary = best.glossary.giving(name, replace(same, statements=()))
+            try:
+                claim = replace(best.interpretation, glossary=glossary).claim(relation)
+            except Unclear:
+                return finding
+            if probe(claim) and isinstance(decision := decide(claim), Holds):
+                if same is earlier:
+                    return passed(claim, decision)
+                message = f"defines {name.key}, which is the {sense.meaning.label}"
+                return Finding(Verdict.DEFINITION, message, claim, decision)
+        if earlier and name.sorts and earlier.basis is Basis.STATED and not _is_announced(relation) and not best.support(name):
+            reason = f"{name.key} meant something else before, and nothing here bears this out; write := if it is defined anew"
+            raise Unclear(reason, gap=Gap.OTHER_READING)
+        if name.letter in habits.PARAMETERS and (name.mark or name.sorts) and TIME not in name.sorts and _estimates(relation, scope):
+            raise Unclear(f"this estimates {name.key}, and only the updates of discrete tables are checked", gap=Gap.ESTIMATOR)
+        return replace(finding, message=f"defines {name.key} anew") if earlier else finding
+
+    def _claimed(self, relation: Relation, scope: Scope) -> Finding:
+        best = scope.best
+        claim = best.interpretation.claim(relation)
+        chooses = any(getattr(p, "op", None) is tm.Op.ARGMAX for p in tm.walk(claim.left, unfold=True))
         if chooses and claim.right == tm.ZERO and not tm.free_times(claim):
             return Finding(Verdict.DEFINITION, "fills a cell that is never read")
-        if self.example.is_calculation(claim) and not worked.holds_in_general(claim):
-            return self._calculated(pair, claim)
-        if pair.stated.overlong:
-            message = f"{pair.stated.overlong[0]} is no time, but its range runs up to T"
+        if relation.sign in (*EQUATIONS, "\\approx") and self.example.is_calculation(claim):
+            return self.example.calculated(relation, best, claim)
+        if relation.ranges.overlong:
+            message = f"{relation.ranges.overlong[0]} is no time, but its range runs up to T"
             return Finding(Verdict.MALFORMED, message)
+        unknown = [name for name in best.unknown(relation) if tm.uses(claim, tm.Opaque)]
+        if unknown and not probe(claim):
+            return _unread_definition(relation, scope) or unchecked(undefined(unknown[0], relation), claim, None)
+        claim, decision = _completed(relation, scope)
+        if isinstance(decision, Open):
+            problem = Unclear(decision.reason, gap=Gap.BUG if decision.bug else Gap.UNDECIDED)
+            return replace(unchecked(problem, claim), bug=decision.bug)
+        if relation.sign in NEGATIONS:
+            return _negated(relation, scope, claim, decision)
+        if not isinstance(decision, Holds):
+            return self._failed(relation, scope, claim, decision)
+        if withheld := evidence.against_a_pass(relation, scope, claim):
+            return withheld
+        if relation.sign in ("<", ">"):
+            raise Unclear("it holds with equality allowed, and no rule shows that it is strict", gap=Gap.UNDECIDED)
+        if _is_update(relation, scope) and not (best.interpretation.is_update(relation) and claim != best.interpretation.claim(relation) and isinstance(tm.unfolded(claim.left), tm.Entry)):
+            return Finding(Verdict.DEFINITION, "is the Baum-Welch update", claim, decision)
+        return passed(claim, decision)
 
-        claim, decision = alternatives.completed(pair)
-        match decision:
-            case Holds() if pair.updated:
-                return Finding(Verdict.DEFINITION, "is the Baum-Welch update", claim, decision)
-            case Holds():
-                return _passed(claim, decision)
-            case Open(reason, bug):
-                return Finding(Verdict.UNCHECKED, reason, claim, bug=bug)
-        return self._failed(pair, claim, decision)
-
-    def _failed(self, pair: Pair, claim: Claim, decision: Fails | Nowhere) -> Finding:
-        if pair.updated and not updates.is_built_from_posteriors(claim.right):
-            return Finding(Verdict.DEFINITION, "is another estimator than Baum-Welch's")
+    def _failed(self, relation: Relation, scope: Scope, claim: Claim, decision: Fails | Nowhere) -> Finding:
+        best, updates = scope.best, _is_update(relation, scope)
+        if updates and not _is_built_from_posteriors(claim.right):
+            raise Unclear("this is another estimator than Baum-Welch's", gap=Gap.ESTIMATOR)
         if self.example.may_be_about(claim):
-            return self._calculated(pair, claim)
-        if doubt := next(alternatives.doubts(pair, decision), None):
-            return Finding(Verdict.UNCHECKED, f"it fails as read, but {doubt}", claim)
+            return self.example.calculated(relation, best, claim)
+        if not claim.model.stated or not best.interpretation.setting.complete:
+            alone = replace(claim, model=independent(claim.model.variables))
+            others = (r for r in scope.relations if r.passage is relation.passage and r is not relation)
+            decision_alone = decide(alone) if isinstance(decision, Fails) else decision
+            if not isinstance(decision_alone, Fails):
+                return unchecked(Unclear("it needs a model, and none is stated for its variables", gap=Gap.NO_MODEL), claim)
+            if not any(map(best.holds, others)):
+                reason = "it is no law of probability, but may describe one distribution"
+                return unchecked(Unclear(reason, gap=Gap.CONDITIONAL), claim)
+            claim, decision = alone, decision_alone
+        if withheld := evidence.against_an_accusation(relation, scope, claim):
+            return withheld
+        if particular := _particular(claim, decision):
+            return unchecked(particular, claim)
         if isinstance(decision, Nowhere):
             return Finding(Verdict.MALFORMED, "at no time do both sides have a value", claim)
-        relation = "proportional" if pair.relation == "\\propto" else "equal"
-        wrong = (
-            "this is not the Baum-Welch update"
-            if pair.updated
-            else f"the two sides are not {relation}"
-        )
-        return Finding(Verdict.REFUTED, wrong, claim, witness=decision.witness)
-
-    def _calculated(self, pair: Pair, claim: Claim) -> Finding:
-        try:
-            witness = worked.calculate(claim, self.example, roughly=pair.relation == "\\approx")
-            for other, doubt in alternatives.other_logarithms(pair, claim) if witness else ():
-                if worked.is_close(other, self.example):
-                    raise Unclear(f"it fails as read, but {doubt}")
-        except (Undefined, Inexact, TooLarge):
-            raise Unclear("its value on the example could not be calculated") from None
-        if not witness:
-            return Finding(Verdict.VERIFIED, "is right to the digits shown", claim, calculated=True)
-        if guessed := [name.key for name in pair.used if name.guessed and name.position < 0]:
-            raise Unclear(f"it fails as read, but the meaning of {guessed[0]} was guessed")
-        message = "the two sides are different numbers"
-        return Finding(Verdict.REFUTED, message, claim, witness=witness, calculated=True)
+        kinds = {PROPORTIONAL: "the two sides are not proportional", "\\perp": "these are not independent"}
+        wrong = "this inequality does not hold" if claim.at_least else kinds.get(relation.sign, "the two sides are not equal")
+        message = "this is not the Baum-Welch update" if updates else wrong
+        return Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
 
 
-def _passed(claim: Claim, holds: Holds) -> Finding:
-    if holds.proof:
-        return Finding(Verdict.PROVED, "holds for every model and length", claim, holds)
-    message = "holds on every size that was tried; no proof was found"
-    return Finding(Verdict.VERIFIED, message, claim, holds)
+def _completed(relation: Relation, scope: Scope) -> tuple[Claim, Decision]:
+    """The step's claim with its decision, after what was left unsaid has been supplied."""
+    interpretation = scope.best.interpretation
+    claim = interpretation.claim(relation)
+    decision = decide(claim)
+    if isinstance(decision, Holds):
+        return claim, decision
+    failed = None
+    for other in interpretation.completions(relation, claim, exists=isinstance(decision, Fails)):
+        if probe(other) and isinstance(found := decide(other), Holds):
+            return other, found
+        if isinstance(decision, Nowhere) and other.model == claim.model and probe(other) is False:
+            failed = failed or other
+    claim = failed or interpretation.sized(relation, claim) or claim
+    return claim, decide(claim)
+
+
+def _slip(relation: Relation, scope: Scope) -> Slip | None:
+    """A member's slip is reported at the step that it first appears in."""
+    clauses = scope.best.names.clauses.get(scope.best.defining.get(relation, Name("")), [])
+    slips = [relation.left.slip if not relation.number else None, relation.right.slip]
+    slips += (clause.slip for clause in clauses if clause.relation is relation)
+    return next(filter(None, slips), None)
+
+
+def _stray_index(relation: Relation, scope: Scope) -> tuple[Value, Slip] | None:
+    """An index that one member inside a chain leaves unbound, where another letter is right."""
+    following = next((r for r in scope.relations if r.left is relation.right), None)
+    value = relation.right.value
+    if not following or not following.sides or not relation.sides or not value:
+        return None
+    around = tm.free_variables((relation.sides[0], following.sides[1]))
+    strays = [v for v in tm.free_variables(relation.sides[1]) - around if v.sort != TIME]
+    if len(strays) != 1:
+        return None
+    letters = {p.name for p in tm.walk(relation.sides) if isinstance(p, tm.Var) and p.sort == strays[0].sort}
+    spans, member = relation.right.spans_of(strays[0].name), relation.right.member
+    for letter in sorted(letters - {strays[0].name}) if spans else ():
+        edits = [(*span, letter) for span in spans]
+        mended = relation.passage.with_edits(member, edits)
+        if mended.value and scope.best.interpretation.holds(replace(relation, right=mended)):
+            return mended.value, Slip(f"{strays[0].name} is unbound here", spans[0], edits)
+    return None
+
+
+def _blamed(relation: Relation, scope: Scope) -> Finding:
+    """The definition, as the claim that it is what the formulas after it need."""
+    best = scope.best
+    name, _ = best.blamed[relation]
+    claim, meaning = best.interpretation.claim(relation), best.glossary.senses[name].meaning
+    decision = decide(claim)
+    message = f"the formulas that use {name.key} hold only if it means something else"
+    if isinstance(decision, Fails) and not relation.guesses:
+        return Finding(Verdict.REFUTED, message, claim, witness=decision.witness, meant=(name, meaning))
+    return unchecked(Unclear(message, gap=Gap.OTHER_READING), claim, (name, meaning))
+
+
+def _negated(relation: Relation, scope: Scope, claim: Claim, decision: Holds | Fails | Nowhere) -> Finding:
+    """`\\ne` and `\\not\\perp` hold where their opposite has a counterexample."""
+    known = claim.model.stated and scope.best.interpretation.setting.complete
+    if isinstance(decision, Nowhere) or (isinstance(decision, Fails) and not known):
+        raise Unclear("whether they differ depends on a model, and none is stated", gap=Gap.NO_MODEL)
+    if isinstance(decision, Fails):
+        if relation.guesses:
+            raise Unclear(relation.guesses[0], gap=Gap.OTHER_READING)
+        withheld = evidence.against_a_negation(relation, scope, claim)
+        return withheld or Finding(Verdict.PROVED, "the two differ in this example", claim, witness=decision.witness)
+    if not decision.proof:
+        raise Unclear("the two sides agree on every size that was tried", gap=Gap.UNDECIDED)
+    what = "these are independent" if relation.sign in INDEPENDENCES else "the two sides are equal"
+    withheld = evidence.against_a_pass(relation, scope, claim) or evidence.qualified(relation, claim)
+    return withheld or Finding(Verdict.REFUTED, f"{what}, in every model of this kind", claim, decision)
+
+
+def _particular(claim: Claim, decision: Fails | Nowhere) -> Unclear | None:
+    """A failing step that is about something which the model does not have."""
+    parts = list(tm.walk(claim, unfold=True))
+    if any(isinstance(p, tm.Lit) and p.number >= 0 for p in tm.walk(claim)) and not tm.free_times(claim):
+        return Unclear("it may be about a particular model, whose numbers were not found", gap=Gap.EXAMPLE)
+    times = [p for p in parts if isinstance(p, Time)]
+    starts = any(time == tm.ALWAYS for time in times) and claim.model.first > 0
+    if isinstance(decision, Nowhere) and (starts or any(isinstance(p, tm.Chosen | tm.When | tm.Lit | tm.End) for p in parts) or probe(_longer(claim))):
+        return Unclear("it speaks of a time before the first or after the last, which is not defined", gap=Gap.NO_MODEL)
+    exits = any(isinstance(p, tm.Apply) and p.arguments[-1:] and isinstance(p.arguments[-1], tm.Lit) and p.arguments[-1].number < 0 for p in parts)
+    if exits and tm.LAST in times:
+        return Unclear("it fails as read, but the last state may be an end state", gap=Gap.OTHER_READING)
+    return None
+
+
+def _longer(claim: Claim) -> Claim:
+    """With the chain running on after the last observation."""
+    extra = tm.overshoot(claim)
+    return tm.transform(claim, lambda p: p + -extra if isinstance(p, Time) and p.var == tm.LENGTH else p)
+
+
+def _is_announced(relation: Relation) -> bool:
+    section = relation.passage.section
+    return relation.sign != "=" or cues.defines(relation.passage.lead) or any(s.top and s.titled for s in section.lineage())
+
+
+def _is_update(relation: Relation, scope: Scope) -> bool:
+    head = relation.sides and relation.sides[0]
+    sense = scope.best.glossary.senses.get(head.name) if isinstance(head, tm.Use) and not relation.number else None
+    return scope.best.interpretation.is_update(relation) or bool(sense and "estimate" in sense.meaning.label)
+
+
+def _estimates(relation: Relation, scope: Scope) -> bool:
+    return bool(relation.sides) and any(isinstance(p, tm.Times) for p in tm.walk(relation.sides)) and uses_the_data(scope.best.glossary.resolved(relation.sides))
+
+
+def _is_built_from_posteriors(rule: tm.Term) -> bool:
+    """Other estimators add pseudo-counts, count labels, or follow the best path."""
+    parts = list(tm.walk(rule, unfold=True))
+    hidden = {p.value.sort for p in parts if isinstance(p, tm.Is)}
+    for part in parts:
+        match part:
+            case tm.Add() | tm.Log() | tm.Exp() | tm.Derivative() | tm.Fold(tm.Op.MAX | tm.Op.ARGMAX):
+                return False
+            case tm.Same(tm.At(sort)) | tm.Same(_, tm.At(sort)) if sort in hidden:
+                return False
+    return tm.uses(rule, tm.Prob)
+
+
+def _unread_definition(relation: Relation, scope: Scope) -> Finding | None:
+    """A formula for a name of which nothing is expected cannot be wrong, readable or not."""
+    best, value = scope.best, relation.left.value
+    if relation.number or relation.sign not in EQUATIONS or not relation.left.is_one_symbol:
+        return None
+    name = value.term.name if value and isinstance(value.term, tm.Use) else None
+    if not name:
+        expected = triage.is_probabilistic(relation.left, best)
+    else:
+        model = best.interpretation.setting.model
+        message = TIME in name.sorts and set(name.sorts) & set(model.named) and not relation.right.is_one_probability
+        expected = bool(message or (name in best.glossary.senses or best.names.usual(name, best.glossary)) and not relation.right.is_one_probability)
+    return None if expected else Finding(Verdict.DEFINITION, "defines a name that stays unknown")

@@ -1,88 +1,96 @@
-"""Steps that have the form of an equation, and claim nothing about every model."""
+"""Steps that have the form of a claim, and make none about a probabilistic model."""
 
 from __future__ import annotations
 
 from .. import terms as tm
-from ..notation import meanings, shapes
-from ..notation.letters import Letters
-from ..syntax.nodes import DOTS, Kind, Nodes, descend
-from .pairs import Pair
-from .tables import as_entry
+from ..gaps import Unclear
+from ..interpretation.entries import as_entry
+from ..interpretation.probe import probe
+from ..interpretation.solve import Solution
+from ..notation import habits
+from ..reading.passage import Reading
+from ..reading.relations import INDEPENDENCES, Relation
+from ..report import Verdict
+from .finding import Finding
 
-NO_CLAIM = "makes no claim about the model"
-_MULTIPLIERS = ("\\gamma", "\\lambda", "\\eta", "\\mu", "\\nu")
-
-
-def names_a_sequence(left: Nodes, right: Nodes, letters: Letters) -> bool:
-    """`O = (o_1, ..., o_T)`, or `x_{1:t} = x_1, ..., x_t`."""
-    listed = [item.variable for item in shapes.items(right) if not item.variable.is_mark(DOTS)]
-    if len(left) != 1 or left[0].kind is not Kind.LETTER or len({n.text for n in listed}) != 1:
-        return False
-    several = len(listed) > 1 or bool(shapes.stretch(listed[0].sub))
-    return several and all(letters.chain(node) and not node.bare for node in listed)
+NO_CLAIM = Finding(Verdict.SKIPPED, "makes no claim about a probabilistic model")
 
 
-def why_no_claim(pair: Pair) -> str | None:
-    """For a step in a chain that mentions the model, or that has decimals."""
-    passage = pair.passage
-    left, right = (member.nodes for member in passage.chain.members[pair.step : pair.step + 2])
-    if not (passage.mentions_model(left) or passage.mentions_model(right) or _calculates(pair)):
+def is_probabilistic(reading: Reading, solution: Solution) -> bool:
+    """Whether a member is a quantity of the model, readable or not. It leans towards yes."""
+    glossary, model = solution.glossary, solution.interpretation.setting.model
+    if reading.has_probability:
+        return True
+    usual = {letter for letter, parts in habits.TEXTBOOK if model.is_hmm or len(parts) < 3}
+    known = {
+        name.letter
+        for name in glossary.senses
+        if any(tm.uses(glossary.senses[n].meaning.body, tm.Prob, tm.Entry, tm.Opaque) for n in glossary.reach(frozenset([name])) if n in glossary.senses)
+    }
+    if not reading.value:
+        return bool(reading.indexed & (known | usual if model.stated else known))
+    if tm.uses(reading.value.term, tm.Prob, tm.Entry):
+        return True
+    names = [part for part in tm.walk(reading.value.term) if isinstance(part, tm.Name)]
+    messages = any(tm.TIME in name.sorts and set(name.sorts) & set(model.named) for name in names)
+    return messages or any(name in glossary.senses and name.letter in known for name in names)
+
+
+def is_about_a_model(relation: Relation, solution: Solution) -> bool:
+    """Whether some member of its chain is."""
+    if relation.sign in INDEPENDENCES:
+        letters = relation.passage.notation.letters
+        sorts = {part.sort for part in tm.walk(relation.sides) if isinstance(part, tm.Path)}
+        return bool(sorts & {*letters.chains.values(), *letters.timeless, *solution.interpretation.setting.model.named}) or not relation.sides
+    members = range(len(relation.passage.chain.members))
+    return any(is_probabilistic(relation.passage.reading(n), solution) for n in members)
+
+
+def no_claim(relation: Relation, solution: Solution) -> Finding | None:
+    """For a step in a chain that is about a model, or that has decimals."""
+    left, right = (is_probabilistic(reading, solution) for reading in relation.readings)
+    values = [reading.value for reading in relation.readings]
+    numbers = [bool(value and not value.axes and tm.is_numeric(value.term)) for value in values]
+    about = is_about_a_model(relation, solution)
+    if not (left or right or all(numbers) or (about and any(values))):
         return NO_CLAIM
-    if shapes.names_a_model(left):
-        return "names or chooses a set of parameters"
-    if _lists_entries(left, right) and pair.right.value != pair.left.value:
-        return "names a table by its entries"
-    if _chooses_entries(pair, right):
-        return "chooses the entries of a particular model"
-    if pair.right.value and pair.right.value.term == tm.ZERO and _is_to_be_solved(pair, left):
-        return "is an equation to solve, and no identity"
+    if relation.names_parameters and relation.number == 0:
+        return Finding(Verdict.SKIPPED, "names or chooses a set of parameters")
+    if relation.lists_entries and not solution.holds(relation):
+        return Finding(Verdict.DEFINITION, "names a table by its entries")
+    if relation.is_set_to_zero or (_has_a_multiplier(relation, solution) and not solution.holds(relation)):
+        return Finding(Verdict.SKIPPED, "is an equation to solve, and no identity")
+    if _gives_a_law(relation, solution, right):
+        return Finding(Verdict.DEFINITION, "chooses the form of a distribution")
     return None
 
 
-def _calculates(pair: Pair) -> bool:
-    """Whether a step without the model's names is arithmetic, or goes on with a chain about it."""
-    values = [reading.value for reading in (pair.left, pair.right)]
-    if all(value and not value.axes and tm.is_numeric(value.term) for value in values):
+def _has_a_multiplier(relation: Relation, solution: Solution) -> bool:
+    sides = relation.sides
+    return bool(sides and sides[1] == tm.ZERO and isinstance(sides[0], tm.Add) and solution.unknown(relation))
+
+
+def _gives_a_law(relation: Relation, solution: Solution, probabilistic: bool) -> bool:
+    """A probability or a table's entry is set to something from outside the model."""
+    left, interpretation = relation.left.value, solution.interpretation
+    if relation.number or relation.sign not in ("=", ":=", "\\propto"):
+        return False
+    try:
+        term = tm.unfolded(solution.glossary.resolved(left.term)) if left else None
+    except Unclear:
+        return False
+    model = interpretation.setting.model
+    entry = term and as_entry(term, model)
+    written = relation.left.is_one_probability
+    if relation.gives_a_family and (entry or written):
         return True
-    members = pair.passage.chain.members
-    readable = all(values) or (any(values) and pair.relation == "=")
-    return readable and any(pair.passage.mentions_model(member.nodes) for member in members)
-
-
-def _lists_entries(left: Nodes, right: Nodes) -> bool:
-    """`A = a_{11} ... a_{NN}`, or `B = b_i(o_t)`."""
-    if (
-        len(left) != 1
-        or not left[0].bare
-        or any(n.is_mark("\\sum", "\\prod", "+", "-") for n in right)
-    ):
+    if probabilistic or not (entry or written) or relation.right.has_probability:
         return False
-    inside = right[0].body if len(right) == 1 and right[0].parts else right
-    letters = [node for node in inside if node.kind is Kind.LETTER]
-    return bool(letters) and all(n.sub and n.text.lower() == left[0].text.lower() for n in letters)
-
-
-def _chooses_entries(pair: Pair, right: Nodes) -> bool:
-    """An entry of a table is set to something from outside: a density, or a ratio of counts."""
-    letters, left = pair.passage.names.letters, pair.left.value
-    derived = any(meanings.likely_family(n.key, n.definition) for n in pair.left.context.used)
-    if not left or derived or not as_entry(left.term, letters):
-        return False
-    if right[0].font == "script" and len(right) == 2:
-        return True
-    if pair.passage.mentions_model(right) or any(shapes.probabilities(right)):
-        return False
-    if pair.right.value and tm.uses(pair.right.value.term, tm.Same):
-        return False
-    sums = (node.sub[0].text for node in descend(right) if node.is_mark("\\sum") and node.sub)
-    unknown = any(node.kind is Kind.UNKNOWN for node in descend(right))
-    return not unknown and letters.letter(tm.Sort.TIME) not in sums
-
-
-def _is_to_be_solved(pair: Pair, left: Nodes) -> bool:
-    """Something set to zero that is a derivative, or holds a Lagrange multiplier."""
-    if any(node.is_mark("\\partial") for node in descend(left)):
-        return True
-    unknown = pair.left.problem and pair.left.problem.declare
-    multiplier = any(node.bare and node.text in _MULTIPLIERS for node in left)
-    return bool(multiplier or unknown) and any(node.is_mark("+", "-") for node in left)
+    right = relation.right.value
+    if right and tm.is_numeric(right.term):
+        return not tm.free_variables(term) and not solution.holds(relation) and (bool(entry) or not model.stated or bool(relation.timeless))
+    if not entry or not right or right.axes or not isinstance(child := entry.indices[-1], tm.Var):
+        return bool(entry) or not model.stated or bool(relation.timeless)
+    # A formula for a whole row must at least sum to 1, unless it is a density.
+    total = tm.Fold(tm.Op.SUM, child, solution.glossary.resolved(right.term))
+    return not tm.uses(right.term, tm.Fold) or bool(probe(tm.Claim(total, tm.ONE, model)))

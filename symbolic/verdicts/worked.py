@@ -10,212 +10,207 @@ from itertools import product
 from flint import arb, ctx, fmpq
 
 from .. import terms as tm
+from ..engines.distribution import Distribution, eliminated
 from ..engines.evaluate import Evaluator, Key, Scope
-from ..engines.model import Distribution, Parameters, Shape, forward_pass, random_parameters
 from ..engines.numbers import BALL_BITS, Inexact, Number, Undefined, ball, equal
+from ..engines.parameters import Parameters, Row, RowKey, Shape, random_parameters, row_keys
 from ..engines.refuter import Point
+from ..gaps import Gap, Unclear
+from ..interpretation.claims import Interpretation, with_versions
+from ..interpretation.entries import as_entry
+from ..interpretation.glossary import Basis
+from ..interpretation.probe import probe
+from ..interpretation.solve import Solution
 from ..limits import EVALUATION_STEPS, Budget, TooLarge
-from ..notation import shapes
-from ..notation.letters import Letters
-from ..reading import events
-from ..reading.context import Unclear
-from ..reading.passage import Passage
-from ..syntax.layout import Member
-from ..syntax.nodes import Kind, split
-from ..terms import Claim, Lit, Sort, Table, Time
+from ..model import Factor, Model
+from ..reading.relations import ROUGHLY, Relation
+from ..report import Verdict
+from ..terms import Claim, Lit, Time
 from .decide import Holds, decide
-from .setting import with_models
-from .tables import as_entry
+from .finding import Finding
 
-_NO_MODEL = random_parameters(Shape(1, 1, 1), tm.Variant(), "", 1)
+_NO_MODEL = random_parameters(Model(()), Shape((), 1), "", 1)
 _LARGEST_TABLE, _LONGEST_SEQUENCE = 12, 100
-_ROWS = {"pi": Table.INITIAL, "a": Table.TRANSITION, "b": Table.EMISSION}
-Grid = list[list[fmpq]]
 
 
 def _decimals(node: object) -> list[tm.Const]:
     return [part for part in tm.walk(node) if isinstance(part, tm.Const) and part.places]
 
 
+def _missing(reason: str) -> Unclear:
+    return Unclear(reason, gap=Gap.EXAMPLE)
+
+
 @dataclass
 class Example:
     """The latest number that the document has given to each entry, and the latest observations."""
 
-    letters: Letters
-    entries: dict[tuple[Table, tuple[int, ...]], fmpq] = field(default_factory=dict)
+    entries: dict[tuple[Factor, tuple[int, ...]], fmpq] = field(default_factory=dict)
     observations: dict[int, int] = field(default_factory=dict)
     results: set[Fraction] = field(default_factory=set)  # the decimals that steps have arrived at
 
-    def take(self, passage: Passage, step: int) -> bool:
+    def take(self, relation: Relation, interpretation: Interpretation) -> bool:
         """Records what a step states, if it gives numbers to tables or observations."""
-        left, right = passage.chain.members[step : step + 2]
-        if passage.chain.relations[step] not in ("=", ":=") or not passage.names.on_topic:
+        data, model = relation.data, interpretation.setting.model
+        if not data or relation.sign == ROUGHLY or not model.stated:
             return False
-        try:
-            return self._take_observations(passage, left, right) or self._take_entries(
-                passage, left, right
-            )
-        except (Unclear, Undefined, Inexact, TooLarge):
-            return False
-
-    def _take_observations(self, passage: Passage, left: Member, right: Member) -> bool:
-        context = passage.context()
-        named = [item.variable for item in shapes.items(left.nodes)]
-        sequences = {"O", *self.letters.sequences}
-        if not named or not (self.letters.chain(named[0]) or named[0].text in sequences):
-            return False
-        match events.side(context, left.nodes).events:
-            case [tm.Path(Sort.SYMBOL, Time("", first)), *_]:
-                written = shapes.listed(right.nodes) or [right.nodes]
-                values = [context.index(entry, Sort.SYMBOL) for entry in written]
-                numbers = [v.number for v in values if isinstance(v, Lit) and v.number >= 0]
-                if len(numbers) == len(values):
-                    kept = {} if len(numbers) > 1 and first == 1 else self.observations
-                    self.observations = kept | dict(enumerate(numbers, first))
-                    return True
-        return False
-
-    def _take_entries(self, passage: Passage, left: Member, right: Member) -> bool:
-        grid = _grid(passage, right)
+        if data.observations:
+            whole = len(data.observations) > 1 and 1 in data.observations
+            self.observations = ({} if whole else self.observations) | data.observations
+            return True
         stated = {}
-        for term, number in _assigned(passage, left, grid) if grid else ():
-            entry = as_entry(term, self.letters)
-            if not entry or not all(isinstance(i, Lit) and i.number >= 0 for i in entry.indices):
+        for term, number in data.cells:
+            try:
+                entry = as_entry(interpretation.glossary.resolved(_unmarked(term)), model)
+                value = _evaluator(_NO_MODEL, {}).value(number, {})
+            except (Unclear, Undefined, Inexact, TooLarge):
                 return False
-            at = tuple(index.number for index in entry.indices if isinstance(index, Lit))
-            stated[entry.table, at] = number
+            at = [i.number for i in entry.indices if isinstance(i, Lit) and i.number >= 0] if entry else []
+            if not entry or len(at) < len(entry.indices) or not isinstance(value, fmpq):
+                return False
+            stated[entry.factor, tuple(at)] = value
         # A whole table replaces an earlier example's, which may have been larger.
-        rows = {(table, at[0]) for table, at in stated}
-        whole = {table for table in Table if {(table, 0), (table, 1)} <= rows}
-        self.entries = {key: x for key, x in self.entries.items() if key[0] not in whole} | stated
-        return bool(stated)
+        whole_tables = {factor for factor, at in stated if at[0] == 1} & {f for f, at in stated if not at[0]}
+        self.entries = {k: x for k, x in self.entries.items() if k[0] not in whole_tables} | stated
+        return True
 
-    def parameters(self, length: int = 1) -> Parameters | None:
-        """None unless the numbers make up a whole model."""
-        states = 1 + max((at[0] for _, at in self.entries), default=0)
-        symbols = 1 + max((at[1] for t, at in self.entries if t is Table.EMISSION), default=0)
-        if max(states, symbols) > _LARGEST_TABLE or length > _LONGEST_SEQUENCE:
+    def parameters(self, model: Model, length: int = 1) -> Parameters | None:
+        """None unless the numbers make up the whole model."""
+        sizes = dict.fromkeys(model.named, 1)
+        for factor, at in self.entries:
+            for name, value in zip([*(p.variable for p in factor.parents), factor.child], at, strict=True):
+                sizes[name] = max(sizes.get(name, 1), value + 1)
+        shape = Shape(tuple((name, sizes[name]) for name in model.named), length)
+        if max(sizes.values(), default=0) > _LARGEST_TABLE or length > _LONGEST_SEQUENCE:
             return None
-
-        def row(name: str, size: int) -> tuple[fmpq, ...]:
-            table, _, state = name.partition("_")
-            at = (int(state),) if state else ()
-            found = tuple(self.entries[_ROWS[table], (*at, column)] for column in range(size))
-            if sum(found) != 1:
-                raise KeyError(name)
-            return found
-
-        try:
-            variant = tm.Variant(self.letters.silent_start)
-            return Parameters.build(Shape(states, symbols, length), variant, row)
-        except KeyError:
+        if not model.stated or model.weight or any(v.stops or v.varying for v in model.variables):
             return None
+        rows: dict[RowKey, Row] = {}
+        for key in row_keys(model, shape):
+            cells = ((key[0], (*key[2], column)) for column in range(sizes[key[0].child]))
+            rows[key] = tuple(self.entries.get(cell, 2) for cell in cells)
+            if sum(rows[key]) != 1:
+                return None
+        return Parameters(model, shape, rows.__getitem__)
 
     def is_calculation(self, claim: Claim) -> bool:
         """Whether a step can only be about particular numbers."""
         numbers = [side for side in (claim.left, claim.right) if tm.is_numeric(side)]
         if len(numbers) == 2 or _decimals(claim):
             return True
-        fraction = any(number not in (tm.ZERO, tm.ONE) for number in numbers)
-        if tm.free_variables(claim):
+        if tm.free_variables(claim) or not (numbers or tm.uses(claim, Lit)):
             return False
-        varies = any(
-            isinstance(p, tm.Path) and p.sort is Sort.SYMBOL for p in tm.walk(claim, unfold=True)
-        )
-        return (fraction and varies) or (
-            tm.uses(claim, Lit) and (fraction or bool(self.parameters()))
-        )
+        fraction = any(number not in (tm.ZERO, tm.ONE) for number in numbers)
+        particular = fraction or (tm.uses(claim, Lit) and self.parameters(claim.model))
+        return bool(particular) and not (probe(claim) and isinstance(decide(claim), Holds))
 
     def may_be_about(self, claim: Claim) -> bool:
         """Whether a failing step has particular times or states, and numbers to use."""
-        parts = tm.walk(claim)
         particular = any(
             isinstance(p, Lit) or (isinstance(p, Time) and not p.var and p.offset > 1)
-            for p in parts
+            for p in tm.walk(claim)
         )
-        return particular and not tm.free_times(claim) and bool(self.parameters())
+        return particular and not tm.free_times(claim) and bool(self.parameters(claim.model))
+
+    def check_cells(self, relation: Relation, interpretation: Interpretation) -> Finding:
+        """A vector or a matrix of numbers, entry by entry."""
+        assert relation.data
+        finding = None
+        for term, number in relation.data.cells:
+            left = interpretation.glossary.resolved(term)
+            claim = Claim(left, number, interpretation.model_for(relation, left))
+            finding = self._checked(relation, claim)
+            if finding.witness:
+                break
+        assert finding
+        return finding
+
+    def calculated(self, relation: Relation, solution: Solution, claim: Claim) -> Finding:
+        finding = self._checked(relation, claim)
+        for name in solution.glossary.reach(relation.names) if finding.witness else ():
+            sense = solution.glossary.senses[name]
+            if sense.basis in (Basis.COMMON, Basis.SOLVED) and not solution.support(name):
+                raise Unclear(f"it fails if {name.key} is the {sense.meaning.label}, but too little shows that it is", gap=Gap.WEAK_EVIDENCE)
+        return finding
+
+    def _checked(self, relation: Relation, claim: Claim) -> Finding:
+        first = relation.passage.notation.values.first
+        try:
+            witness = _calculate(claim, self, first, roughly=relation.sign == ROUGHLY)
+            for other, reading in _other_logarithms(claim) if witness else ():
+                if _is_close(other, self, first):
+                    raise Unclear(f"it fails as read, but holds if {reading}", gap=Gap.OTHER_READING)
+        except (Undefined, Inexact, TooLarge):
+            raise _missing("its value on the example could not be calculated") from None
+        if not witness:
+            return Finding(Verdict.VERIFIED, "is right to the digits shown", claim, calculated=True)
+        if relation.guesses or relation.ranges.unread:
+            raise _missing("it fails as read, but it is not clear that it is about this example")
+        message = "the two sides are different numbers"
+        return Finding(Verdict.REFUTED, message, claim, witness=witness, calculated=True)
 
 
-def _grid(passage: Passage, member: Member) -> Grid:
-    """The numbers of a matrix, a list or a single value, by rows; empty for anything else."""
-    nodes, transposed = member.nodes, False
-    while len(nodes) == 1 and nodes[0].kind in (Kind.GROUP, Kind.TABLE):
-        nodes, transposed = nodes[0].body, transposed ^ bool(nodes[0].sup)
-    if not nodes or any(node.kind is Kind.LETTER for node in nodes):
-        return []
-    rows = [row for row in split(nodes, "\\\\", ";") if row]
-    if all(len(row) == 1 and row[0].is_group() for row in split(nodes, ",")):
-        rows = [row[0].body for row in split(nodes, ",")]  # a list of lists
-    grid = []
-    for row in rows:
-        values = [
-            passage.read(replace(member, nodes=cell)).value for cell in split(row, "&", ",") if cell
-        ]
-        terms = [v.term for v in values if v and not v.axes and tm.is_numeric(v.term)]
-        grid.append([_evaluator(_NO_MODEL, {}).value(term, {}) for term in terms])
-        if len(terms) != len(values) or len(terms) != len(grid[0]):
-            return []
-    if not all(isinstance(number, fmpq) for row in grid for number in row):
-        return []
-    return [list(column) for column in zip(*grid, strict=True)] if transposed else grid
+def _unmarked(term: tm.Term) -> tm.Term:
+    """The numbers of a first guess or an estimate are the latest too. A star marks something else."""
+    if not isinstance(term, tm.Use) or term.name.mark in ("", "*"):
+        return term
+    name = term.name
+    return replace(term, name=replace(name, key=name.key.replace(name.mark, "", 1), mark=""))
 
 
-def _assigned(passage: Passage, left: Member, grid: Grid) -> Iterator[tuple[tm.Term, fmpq]]:
-    """What each number is given to: the entries of an array, or the members of a list."""
-    flat = [number for row in grid for number in row]
-    if len(left.nodes) == 1:  # the numbers of a first guess or an estimate are the latest too
-        left = replace(left, nodes=(replace(left.nodes[0], accent="", sup=()),))
-    cells = [(r, c, number) for r, row in enumerate(grid) for c, number in enumerate(row)]
-    values = [
-        passage.read(replace(left, nodes=n)).value
-        for n in shapes.listed(left.nodes) or [left.nodes]
-    ]
-    array = values[0] if len(values) == 1 else None
-    if array and len(array.axes) == 2:
-        rows, columns = (axis.sort for axis in array.axes)
-        yield from ((array.at(Lit(rows, r), Lit(columns, c)), x) for r, c, x in cells)
-    elif array and len(array.axes) == 1:
-        yield from ((array.at(Lit(array.axes[0].sort, n)), x) for n, x in enumerate(flat))
-    elif len(values) == len(flat) and all(values):
-        yield from ((value.term, x) for value, x in zip(values, flat, strict=True) if value)
+def _other_logarithms(claim: Claim) -> Iterator[tuple[Claim, str]]:
+    """Its logarithms to another base, or one of its names for a logarithm."""
+    if not tm.uses(claim, tm.Log):
+        return
+    for base in 10, 2:
+        unit = tm.inverse(tm.Log(tm.Const(Fraction(base))))
+        logs = {part: tm.times(part, unit) for part in tm.walk(claim) if isinstance(part, tm.Log)}
+        yield tm.replaced(claim, logs), f"its logarithms are to the base {base}"
+    for part in tm.walk(claim):
+        if isinstance(part, tm.Definition) and not tm.uses(part, tm.Log):
+            yield tm.redefined(claim, {part: tm.Log(part.body)}), f"{part.name} is the log of its definition"
 
 
 def _evaluator(model: Parameters, values: Scope) -> Evaluator:
     def choose(key: Key) -> int:
         if key not in values:
-            raise Unclear("it needs a state or an observation that the example does not give")
+            raise _missing("it needs a state or an observation that the example does not give")
         return values[key]
 
-    return Evaluator([Distribution(model, forward_pass)], choose, Budget(EVALUATION_STEPS))
+    return Evaluator([Distribution(model, eliminated)], choose, Budget(EVALUATION_STEPS))
 
 
-def calculate(claim: Claim, example: Example, *, roughly: bool) -> Point | None:
+def _calculate(claim: Claim, example: Example, first: int, *, roughly: bool) -> Point | None:
     """Where the sides differ on the example, or None if they agree to the digits shown."""
-    claim = with_models(claim, {})
+    claim = with_versions(claim, {})
     pure = tm.is_numeric(claim.left) and tm.is_numeric(claim.right)
     example.results |= {
         d.value for side in (claim.left, claim.right) if _is_result(side) for d in _decimals(side)
     }
     fixed = [part.offset for part in tm.walk(claim) if isinstance(part, Time) and not part.var]
-    model = _NO_MODEL if pure else example.parameters(max([*example.observations, *fixed, 1]))
-    if model is None or tm.free_times(claim) or (not pure and claim.variant != model.variant):
-        raise Unclear(
-            "it calculates with a particular model, whose numbers the tool could not find"
-        )
+    length = max([*example.observations, *fixed, 1])
+    tables = _NO_MODEL if pure else example.parameters(replace(claim.model, assumptions=()), length)
+    if tables is None or tm.free_times(claim) or tm.uses(claim, tm.Opaque):
+        raise _missing("it calculates with a particular model, whose numbers were not found")
     if not example.observations and tm.LAST in tm.walk(claim, unfold=True):
-        raise Unclear("it is about an observed sequence that the document does not state")
-    seen: Scope = {} if pure else {(Sort.SYMBOL, t): k for t, k in example.observations.items()}
-    if any(symbol >= model.shape.symbols for symbol in seen.values()):
-        raise Unclear("an observation lies outside the emission table")
+        raise _missing("it is about an observed sequence that the document does not state")
+    seen: Scope = {}
+    if not pure and len(claim.model.variables) > 1:
+        symbol = claim.model.variables[-1].name
+        seen = {(symbol, time): value for time, value in example.observations.items()}
+        if any(value >= tables.shape.size(symbol) for value in seen.values()):
+            raise _missing("an observation lies outside the emission table")
     free = sorted(tm.free_variables(claim), key=repr)
+    if any(variable.sort not in tables.model.named for variable in free):
+        raise _missing("it has an index that is no value of the example's variables")
     stated = {Fraction(str(number)) for number in example.entries.values()}
     with ctx.workprec(BALL_BITS):
-        for row in product(*(range(model.shape.size(variable.sort)) for variable in free)):
+        for row in product(*(range(tables.shape.size(variable.sort)) for variable in free)):
             values = seen | {(v.sort, v.name): value for v, value in zip(free, row, strict=True)}
-            evaluator = _evaluator(model, values)
+            evaluator = _evaluator(tables, values)
             left, right = (evaluator.value(side, {}) for side in (claim.left, claim.right))
             if isinstance(left, frozenset) and isinstance(right, fmpq):  # a back-pointer
-                right = frozenset([(int(right.floor()) - example.letters.first_index,)])
+                right = frozenset([(int(right.floor()) - first,)])
                 left = right if right <= left else left
             if (
                 _agree(claim, evaluator, stated, pure and not roughly)
@@ -225,23 +220,17 @@ def calculate(claim: Claim, example: Example, *, roughly: bool) -> Point | None:
                 continue
             short = {d.value for d in _decimals(claim) if not _is_long(d)}
             if not pure and short - stated - example.results:
-                raise Unclear("it calculates with numbers that are not in the example's tables")
-            return Point((model,), values, left, right)
+                raise _missing("it calculates with numbers that are not in the example's tables")
+            return Point((tables,), values, left, right)
     return None
 
 
-def is_close(claim: Claim, example: Example) -> bool:
-    """Whether a step is right to four digits: enough for a doubt, though never for a pass."""
-    point = calculate(claim, example, roughly=True)
+def _is_close(claim: Claim, example: Example, first: int) -> bool:
+    """Whether a step is right to four digits: enough to withhold an accusation, never to pass."""
+    point = _calculate(claim, example, first, roughly=True)
     if not point or isinstance(point.left, frozenset):
         return not point
     return bool(abs(ball(point.left) - ball(point.right)) * 10**4 < abs(ball(point.right)))
-
-
-def holds_in_general(claim: Claim) -> bool:
-    """Whether a step with whole numbers, like `-sum_i gamma_1(i) = -1`, needs no example."""
-    numeric = tm.is_numeric(claim.left) and tm.is_numeric(claim.right)
-    return not numeric and not _decimals(claim) and isinstance(decide(claim), Holds)
 
 
 def _is_long(number: tm.Const) -> bool:
@@ -265,7 +254,7 @@ def _agree(claim: Claim, evaluator: Evaluator, stated: set[Fraction], strictly: 
     if overlap(None if strictly else carried, fmpq(0)):
         return True
     if overlap(carried, fmpq(0)) or overlap(carried, fmpq(99, 100)):
-        raise Unclear(
+        raise _missing(
             "its last digit is off, as it would be if digits were cut or rounded on the way"
         )
     return False

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from ..notation import shapes
+from ..gaps import Edit
+from ..notation import habits, shapes
 from ..notation.letters import Letters
-from ..reading.context import Role
-from ..reading.passage import Reading
-from ..syntax.brackets import Edit
+from ..syntax.layout import Member
 from ..syntax.nodes import Kind, Nodes, descend, span, spelling, split
+from .context import Role
+from .passage import Reading
+
+_BARE_BAR = re.compile(r"(?<!\\)\|")
+_TIMES = r"(?:\\cdot|\\times|\*)(?![a-z])"
+_STRANDED = re.compile(rf"(?:^|[(\[{{]|{_TIMES})(?:\s|\\[,;])*{_TIMES}|{_TIMES}\s*(?:$|[)\]}}])")
 
 
-def edits(reading: Reading, other: Reading) -> Iterator[list[Edit]]:
+def edits(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[Edit]]:
     """Edits of one side of a step. `other` lends its letters and its factors."""
-    text, letters = reading.member.source.text, reading.context.letters
+    text = reading.member.source.text
     sites = {
-        role: list({span(n): n for r, n in reading.context.sites if r is role}.values())
+        role: list({span(n): n for r, n in reading.trace.sites if r is role}.values())
         for role in Role
     }
 
@@ -30,21 +36,20 @@ def edits(reading: Reading, other: Reading) -> Iterator[list[Edit]]:
         return (start, end, f"{{{new}}}" if alone else new)
 
     factors = sites[Role.FACTOR]
-    for role in Role.STATE, Role.SYMBOL:
-        for one, two in combinations(sites[role], 2):
-            if spelling(one) != spelling(two) and any(
-                _inside(one, f) and _inside(two, f) and len(f) <= 2 and f[0].kind is Kind.LETTER
-                for f in factors
-            ):
-                yield [put(one, source(two)), put(two, source(one))]
+    for one, two in combinations(sites[Role.INDEX], 2):
+        if spelling(one) != spelling(two) and any(
+            _inside(one, f) and _inside(two, f) and len(f) <= 2 and f[0].kind is Kind.LETTER
+            for f in factors
+        ):
+            yield [put(one, source(two)), put(two, source(one))]
     # A sum's own index comes last among the sites, and is the likelier slip when nothing uses it.
-    indices = [(role, nodes) for role in (Role.STATE, Role.SYMBOL) for nodes in sites[role]]
+    indices = [(Role.INDEX, nodes) for nodes in sites[Role.INDEX]]
     indices.sort(
         key=lambda site: any(_inside(site[1], f) and f[0].kind is Kind.LETTER for f in factors)
     )
     known = {
         role: sorted(
-            {spelling(n) for side in (reading, other) for r, n in side.context.sites if r is role}
+            {spelling(n) for side in (reading, other) for r, n in side.trace.sites if r is role}
         )
         for role in Role
     }
@@ -61,10 +66,12 @@ def edits(reading: Reading, other: Reading) -> Iterator[list[Edit]]:
         elif len(factors) > 1:
             start, end = span(nodes)
             yield [(start, end + text[end : reading.member.end].startswith(" "), "")]
+            if sign := re.search(rf"\s*{_TIMES}\s*$", text[reading.member.start : start]):
+                yield [(start - len(sign[0]), end, "")]
             yield [put(nodes, f"\\frac{{1}}{{{source(nodes)}}}")]
 
     # The same slip, made wherever a letter or a time stands.
-    for role in Role.STATE, Role.SYMBOL, Role.TIME:
+    for role in Role.INDEX, Role.TIME:
         for written in known[role]:
             group = [nodes for nodes in sites[role] if spelling(nodes) == written]
             if len(group) > 1:
@@ -83,7 +90,7 @@ def edits(reading: Reading, other: Reading) -> Iterator[list[Edit]]:
         end = max(span(nodes)[1] for nodes in factors if nodes[0].kind is not Kind.FRACTION)
         lent = [
             other.member.source.text[slice(*span(n))]
-            for r, n in other.context.sites
+            for r, n in other.trace.sites
             if r is Role.FACTOR
         ]
         yield from ([(end, end, " " + f)] for f in dict.fromkeys(lent) if f != other.member.text)
@@ -97,10 +104,10 @@ def _other_times(nodes: Nodes, known: list[str], letters: Letters) -> list[str]:
     written = shapes.offset(nodes)
     if written is None:
         return []
-    time = letters.time(written)
+    time, write = letters.time(written), letters.lettering.write
     shifted = bool(written.letter and written.by)  # nobody writes t+1 for a fixed time
     others = [other for other in known if not (shifted and other.isdigit())]
-    options = (letters.write(time + 1), letters.write(time + -1), *others, letters.length)
+    options = (write(time + 1), write(time + -1), *others, letters.lettering.length)
     return [other for other in dict.fromkeys(options) if other != spelling(nodes)]
 
 
@@ -108,7 +115,7 @@ def _bars(body: Nodes, text: str) -> Iterator[list[Edit]]:
     """A bar for a comma, a comma for the bar, the two exchanged, or the two sides exchanged."""
     bar = next((node for node in body if node.is_mark("|")), None)
     commas = [node for node in body if node.is_mark(",", ";")]
-    sign = text[bar.start : bar.end] if bar else "\\mid" if "\\mid" in text else "|"
+    sign = text[bar.start : bar.end] if bar else "\\mid" if "\\mid" in text or "\n|" in text else "|"
     sign = f" {sign} " if sign != "|" else sign
     as_comma = [(len(text[: bar.start].rstrip(" ")), bar.end, ",")] if bar else []
     if bar:
@@ -122,7 +129,16 @@ def _bars(body: Nodes, text: str) -> Iterator[list[Edit]]:
     if (
         len(sides) == 2
         and all(sides)
-        and not any(n.text in shapes.MODEL_LETTERS for n in descend(body))
+        and not any(n.text in habits.WHOLE_MODELS for n in descend(body))
     ):
         one, two = span(sides[0]), span(sides[1])
         yield [(*one, text[slice(*two)]), (*two, text[slice(*one)])]
+
+
+def is_well_formed(member: Member, text: str) -> bool:
+    """Whether an edited member is still valid markup where it stands."""
+    line = member.source.text[: member.start].rpartition("\n")[2]
+    new_bar = len(_BARE_BAR.findall(text)) > len(_BARE_BAR.findall(member.text))
+    unbalanced = text.count("{") != text.count("}") and member.text.count("{") == member.text.count("}")
+    stranded = len(_STRANDED.findall(text)) > len(_STRANDED.findall(member.text))
+    return not (unbalanced or stranded or (new_bar and line.lstrip().startswith("|")))

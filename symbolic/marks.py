@@ -10,9 +10,9 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from ..report import Step
-from ..sources.document import Directive, Formula, Source
-from ..syntax.layout import Chain
+from .report import Step
+from .sources.document import Directive, Formula, Source
+from .syntax.layout import Chain
 
 _MARK = re.compile(r"(ignore|expect-fail)(?:$|[\s:,]+(.*))", re.DOTALL)
 _RELATION = re.compile(r"=|\\(propto|approx|equiv|triangleq|gets|leftarrow)|[∝≈≡]")

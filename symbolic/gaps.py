@@ -1,0 +1,47 @@
+"""Why a step is unchecked. The codes are stable, and docs/checking.md lists them."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+Span = tuple[int, int]
+Edit = tuple[int, int, str]  # replace start..end of the source by a text
+
+
+class Gap(StrEnum):
+    UNREADABLE = "unreadable"
+    UNKNOWN_MACRO = "unknown-macro"
+    UNUSED_TOKEN = "unused-token"
+    UNKNOWN_NAME = "unknown-name"
+    WEAK_EVIDENCE = "weak-evidence"
+    OTHER_READING = "other-reading"
+    CONDITIONAL = "conditional"
+    NO_MODEL = "no-model"
+    ESTIMATOR = "estimator"
+    EXAMPLE = "example"
+    UNDECIDED = "undecided"
+    SOURCE = "source"
+    BUG = "bug"
+
+
+class Unclear(Exception):
+    """The tool cannot tell what something means, or whether it holds. That accuses nobody."""
+
+    def __init__(
+        self,
+        reason: str,
+        span: Span | None = None,
+        gap: Gap = Gap.UNREADABLE,
+        declare: str | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.span, self.gap = span, gap
+        self.declare = declare  # a declaration that would help
+
+
+class Slip(Exception):
+    """A fault of writing, with its repair where that is evident."""
+
+    def __init__(self, message: str, span: Span, repair: list[Edit] | None = None) -> None:
+        super().__init__(message)
+        self.span, self.repair = span, repair

@@ -1,0 +1,314 @@
+"""A step under one interpretation, as a claim that the engines can decide."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .. import terms as tm
+from ..gaps import Gap, Unclear
+from ..limits import TooLarge
+from ..model import Model
+from ..reading.context import Choice
+from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, Relation, Sides
+from ..terms import FIRST, LAST, LENGTH, TIME, Claim, End, Entry, Is, Path, Prob, Time
+from . import factors
+from .candidates import estimate
+from .glossary import Glossary
+from .probe import probe
+from .settings import Setting
+
+_NORMALISERS = ("Z", "\\eta", "\\alpha", "c", "C", "\\kappa")
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a scope speaks of an end state."""
+
+    in_events: bool = False
+    in_tables: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Interpretation:
+    setting: Setting
+    glossary: Glossary = field(default_factory=Glossary)
+    ending: Ending = field(default_factory=Ending)
+    varying: bool = False  # all the transitions that it defines have a time
+    assumed: Mapping[Relation, tuple[Claim, ...]] = field(default_factory=dict)
+
+    def claim(self, relation: Relation) -> Claim:
+        """Raises `Unclear` if the step has no reading."""
+        return self._claims(relation)[0]
+
+    def holds(self, relation: Relation) -> bool:
+        """By the probe, on the step as it stands or with what it leaves unsaid supplied."""
+        try:
+            first = probe(claim := self.claim(relation))
+            return first or any(map(probe, self.completions(relation, claim, exists=first is False)))
+        except Unclear:
+            return False
+
+    def completions(self, relation: Relation, claim: Claim, *, exists: bool) -> Iterator[Claim]:
+        """Readings that fill in a range, a shape, a value, a first state or a stated size."""
+        # A sum with no range runs over all times, unless its terms do not exist at all of them.
+        ranges = () if exists else (Choice.SHORT_END, Choice.LATE_START)
+        for choice in (*ranges, Choice.OUTER, Choice.POINTWISE):
+            yield from self.each(relation.otherwise(choice))
+        if self.is_update(relation):
+            yield from self._claims(relation, assigns=False)[:1]
+        tied = replace(claim, left=_tied(claim.left, claim.right), right=_tied(claim.right, claim.left))
+        yield from [tied] * (tied != claim)
+        if not exists or claim.model.first == 0:
+            yield from _from_time_zero(claim, self.setting.model.first == 0)
+        if sized := self.sized(relation, claim):
+            yield sized
+
+    def other_end(self, relation: Relation) -> list[Claim]:
+        return self._claims(relation)[1:]
+
+    def each(self, relations: Iterator[Relation]) -> Iterator[Claim]:
+        for relation in relations:
+            with suppress(Unclear):
+                yield self.claim(relation)
+
+    def sized(self, relation: Relation, claim: Claim) -> Claim | None:
+        """At the sizes that the text states, for a step that names a value or counts some."""
+        parts, model = tm.walk(claim, unfold=True), claim.model
+        if any(isinstance(p, tm.Lit) or (isinstance(p, tm.Const) and p.value > 1) for p in parts):
+            for sort, count in relation.passage.notation.values.counts.items():
+                model = model.changed(sort, size=count) if sort in model.named else model
+        return replace(claim, model=model) if model != claim.model else None
+
+    def is_update(self, relation: Relation) -> bool:
+        """Whether a step gives a table a new value in place, from the data."""
+        if relation.number or not relation.sides or not self.setting.model.is_hmm:
+            return False
+        try:
+            left, right = self.glossary.resolved(relation.sides)
+        except Unclear:
+            return False
+        entry = tm.unfolded(left)
+        plain = isinstance(entry, Entry) and not entry.time and not tm.uses(entry, End)
+        return plain and uses_the_data(right) and not tm.free_times((left, right))
+
+    def _claims(self, relation: Relation, *, assigns: bool = True) -> list[Claim]:
+        if isinstance(relation.outcome, Unclear):
+            raise relation.outcome
+        try:
+            return self._built(relation, relation.outcome, assigns=assigns)
+        except (TooLarge, RecursionError):
+            raise Unclear("its definitions nest too deeply", gap=Gap.UNDECIDED) from None
+
+    def _built(self, relation: Relation, written: Sides, *, assigns: bool) -> list[Claim]:
+        scaled = self._without_normaliser(relation, written)
+        self._require_numbers(relation, scaled or written)
+        left, right = self.glossary.resolved(scaled or written)
+        domains = self._domains(relation, left) if scaled or relation.sign == PROPORTIONAL else []
+        if assigns and self.is_update(relation):
+            entry = tm.unfolded(left)
+            assert isinstance(entry, Entry)
+            left = estimate(self.setting.model, entry, pooled=tm.uses(right, tm.Sequences))
+        left, right = _predicting((left, right), relation.passage.notation.lettering.length)
+        if domains:
+            left, right = _normalised((left, right), domains)
+        if relation.sign in AT_MOST:
+            left, right = right, left
+        ranges = relation.ranges
+        left, right = (tm.times(*ranges.guards, side) if ranges.guards else side for side in (left, right))
+        sides = numbered((left, right))
+        claim = Claim(*sides, self.model_for(relation, sides), ranges.ordered, relation.sign in AT_LEAST + AT_MOST)
+        return self._with_an_end(claim)
+
+    def model_for(self, relation: Relation, node: object) -> Model:
+        """The scope's model; or none, where a step has a variable that the model lacks."""
+        model, parts = self.setting.model, list(tm.walk(node, unfold=True))
+        entries = [part for part in parts if isinstance(part, Entry)]
+        variables = factors.variables_of(node, relation.timeless)
+        inside = all(
+            v.name in model.named and (v.name in relation.timeless) <= (not model.named[v.name].timed) and v.timed <= model.named[v.name].timed
+            for v in variables
+        )
+        if any(e.factor.child not in model.named or not set(e.factor.parents) <= set(model.named[e.factor.child].parents) for e in entries) or (entries and not inside):
+            outside = next((v.name for v in variables if v.name not in model.named), None)
+            reason = f"{outside} is no variable of the model" if outside else "it uses the tables of an HMM, and no HMM is stated"
+            raise Unclear(reason, gap=Gap.NO_MODEL)
+        if not model.stated or not inside:
+            return factors.without_a_model(node, relation.timeless)
+        moves = [entry for entry in entries if entry.factor == model.variables[0].factor and entry.factor.parents]
+        if all(move.time for move in moves) and (moves or self.varying) and model.variables[0].parents:
+            model = model.changed(model.variables[0].name, varying=True)
+        for name, size in relation.timeless.items():
+            model = model.changed(name, size=size) if size and name in model.named else model
+        assumed = self.assumed.get(relation)
+        return replace(model, assumptions=assumed) if assumed else model
+
+    def _with_an_end(self, claim: Claim) -> list[Claim]:
+        """The claim, and then what it would be if the end state were meant otherwise."""
+        stops = tm.uses(claim, End)
+        if not (stops or self.ending.in_events or self.ending.in_tables):
+            return [claim]
+        if not claim.model.is_hmm and not (claim.model.stated and len(claim.model.variables) == 1):
+            if stops:
+                raise Unclear("only a Markov chain or an HMM can have an end state", gap=Gap.NO_MODEL)
+            return [claim]
+        state = claim.model.variables[0].name
+        ending = replace(claim, model=claim.model.changed(state, stops=True))
+        if self.ending.in_events:
+            return [ending] if stops else [ending, claim]
+        stopped = tm.transform(ending, lambda part: _with_stop(part, state))
+        return [stopped, ending] if stops else [claim, stopped]
+
+    def _without_normaliser(self, relation: Relation, sides: Sides) -> Sides | None:
+        """Drops an undefined constant such as η or 1/Z, which only makes a product sum to 1."""
+        left, right = sides
+        if relation.sign != "=" or not isinstance(right, tm.Mul) or not isinstance(left, Prob | tm.Use):
+            return None
+        for factor in right.factors:
+            use = factor.base if isinstance(factor, tm.Pow) and factor.exponent == tm.MINUS_ONE else factor
+            if isinstance(use, tm.Use) and use.name not in self.glossary.senses:
+                if use.name.letter in _NORMALISERS and set(use.name.sorts) <= {TIME} | _given(left):
+                    rest = tm.times(*(other for other in right.factors if other is not factor))
+                    normalised = isinstance(tm.unfolded(self.glossary.resolved(left)), Prob | Entry)
+                    return (left, rest) if normalised and use.name not in set(tm.walk(rest)) else None
+        return None
+
+    def _require_numbers(self, relation: Relation, sides: Sides) -> None:
+        """An unknown name passes only where being a function or a matrix would change nothing."""
+        present = set(tm.walk(sides))
+        doubtful = relation.left.trace.numbers | relation.right.trace.numbers
+        unknown = sorted((n for n in doubtful & present if n not in self.glossary.senses), key=repr)
+        applied = relation.left.trace.applied | relation.right.trace.applied
+        functions = sorted((n for n in applied & present if n not in self.glossary.senses), key=repr)
+        if functions or len(unknown) > 1:
+            raise undefined((functions or unknown)[0], relation)
+
+    def _domains(self, relation: Relation, left: tm.Term) -> list[tm.Domain]:
+        """What the chain's first member is a distribution of."""
+        first = relation.passage.reading(0).value
+        head = left
+        if relation.number and first and not first.axes and isinstance(first.term, Prob | tm.Use):
+            head = self.glossary.resolved(first.term)
+        model, meant = self.setting.model, tm.unfolded(head)
+        if isinstance(meant, tm.With) or not isinstance(meant, Prob | Entry):
+            meant = head
+        parts = list(tm.walk(meant.events if isinstance(meant, Prob) else meant.indices[-1] if isinstance(meant, Entry) else meant))
+        if isinstance(meant, tm.Apply) and "estimate" in self._label(meant) and len(meant.arguments) > 1:
+            parts = [meant.arguments["transposed" not in self._label(meant)]]
+        free = tm.free_variables(head)
+        binds = any(isinstance(part, tm.Fold) for part in parts)
+        places = (tm.one_at(p.sort, p.time) if isinstance(p, tm.At) else p for p in parts)
+        domains: list[Any] = [
+            place
+            for place in dict.fromkeys(places)
+            if (place in free and place.sort != TIME) or isinstance(place, tm.Lit) or (isinstance(place, Path) and not binds)
+        ]
+        hidden = [domain for domain in domains if domain.sort in model.hidden]
+        if not domains:
+            raise Unclear("it is not clear over what the two sides are proportional")
+        return hidden if hidden and model.is_hmm else domains
+
+    def _label(self, applied: tm.Apply) -> str:
+        senses = self.glossary.senses.items()
+        return next((s.meaning.label for name, s in senses if name.key == applied.definition.name), "")
+
+
+def undefined(name: tm.Name, relation: Relation) -> Unclear:
+    return Unclear(f"it depends on what {name.key} means, which the text does not say", gap=Gap.UNKNOWN_NAME)
+
+
+def _given(term: tm.Term) -> set[str]:
+    return {tm.extent(event).sort for event in term.given} - {tm.extent(e).sort for e in term.events} if isinstance(term, Prob) else set()
+
+
+def uses_the_data(node: object) -> bool:
+    """Whether a term is given a whole stretch of observations, or runs over time."""
+    for part in tm.walk(node, unfold=True):
+        events = part.given + part.events if isinstance(part, Prob) else ()
+        if isinstance(part, tm.Times) or any(isinstance(e, Path) and e.stop == LAST != e.start for e in events):
+            return True
+    return False
+
+
+def numbered(sides: tm.Node) -> tm.Node:
+    """Numbers the parameter sets from 0. What names no set belongs to the plain letter's."""
+    used = {p.version for p in tm.walk(sides, unfold=True) if isinstance(p, Prob | Entry)}
+    named = sorted(used - {0})
+    if len(named) > 1 and 0 in used:
+        named = sorted({1, *named})
+    return with_versions(sides, {old: new for new, old in enumerate(named)}) if named else sides
+
+
+def with_versions(node: tm.Node, numbers: dict[int, int]) -> tm.Node:
+    def renumbered(part: Any) -> Any:
+        if isinstance(part, Prob | Entry):
+            return replace(part, version=numbers.get(part.version, 0))
+        return part
+
+    return tm.transform(node, renumbered)
+
+
+def _normalised(sides: Sides, domains: list[tm.Domain]) -> Sides:
+    """Each side over its sum. Where the head names one value, that one stands for all."""
+    if tm.uses(sides, tm.Log):
+        raise Unclear("a logarithm may be proportional only up to a constant that is added")
+    named: dict[Any, tm.Var] = {d: tm.Var(d.sort, "value") for d in domains if isinstance(d, tm.Lit)}
+    totals = list(sides := tm.replaced(sides, named))
+    for domain in domains:
+        totals = [tm.Fold(tm.Op.SUM, named.get(domain, domain), total) for total in totals]
+    return tm.times(sides[0], tm.inverse(totals[0])), tm.times(sides[1], tm.inverse(totals[1]))
+
+
+def _predicting(sides: Sides, length: str) -> Sides:
+    """In a probability of what follows time T, T is any time of a longer sequence."""
+    parts = list(tm.walk(sides))
+    events = tuple(part for part in parts if isinstance(part, Prob))
+    definitions = tuple(part for part in parts if isinstance(part, tm.Definition))
+    ends = [part for part in parts if isinstance(part, Time) and part.var == LENGTH]
+    if not (tm.overshoot(events) or any(end.lag and end.sign > 0 for end in ends)) or tm.uses(sides, End):
+        return sides
+    if any(isinstance(p, Time) and p.var == LENGTH for p in tm.walk(definitions, unfold=True)):
+        return sides
+    return tm.replaced(sides, {end: replace(end, var=length) for end in ends})
+
+
+def _with_stop(part: Any, state: str) -> Any:
+    """Where only the tables know an end state, a sequence that runs to T includes the stop."""
+
+    def stopped(events: tuple[tm.Event, ...]) -> tuple[tm.Event, ...]:
+        runs = (e for e in events if isinstance(e, Path) and e.start != LAST and e.stop == LAST)
+        return (*events, Is(LAST + 1, End(state))) if any(runs) else events
+
+    return Prob(stopped(part.events), stopped(part.given), part.version) if isinstance(part, Prob) else part
+
+
+def _tied(side: tm.Term, other: tm.Term) -> tm.Term:
+    """Reads a bare `z_t` as the `z_t = i` of the other side, where this one has no `i`."""
+    spare = tm.free_variables(other) - tm.free_variables(side)
+    parts = set(tm.walk(side)) if spare else set()
+    for event in tm.walk(tm.unfolded(other)) if spare else ():
+        if isinstance(event, Is) and event.value in spare:
+            sort, time = event.value.sort, event.time
+            if parts & {tm.one_at(sort, time), tm.At(sort, time)}:
+                side, spare = tm.With(time, event.value, side), spare - {event.value}
+    return side
+
+
+def _from_time_zero(claim: Claim, stated: bool) -> Iterator[Claim]:
+    """For a step that needs a state before the first time, which a product may leave unsaid."""
+    chain = claim.model.variables[0] if claim.model.variables else None
+    if not chain or not chain.timed or not chain.parents or chain.is_input:
+        return
+    if not stated:
+        claim = replace(claim, model=claim.model.changed(chain.name, first=0))
+        yield claim
+    start = tm.one_at(chain.name, Time("", 0))
+    parts = list(tm.walk(claim, unfold=True))
+    if not any(isinstance(part, Entry) and not part.factor.parents for part in parts) and start not in parts:
+        # With z_0 given throughout, p(z_1 | z_0) is the initial distribution.
+        yield tm.transform(claim, lambda p: replace(p, given=(*p.given, start)) if isinstance(p, Prob) else p)
+    whole = Path(chain.name, FIRST, LAST)
+    if whole in parts:
+        yield tm.replaced(claim, {whole: replace(whole, start=start.start)})

@@ -1,0 +1,137 @@
+"""A step that has a name alone on one side, taken as that name's meaning."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from .. import terms as tm
+from ..gaps import Slip
+from ..model import Model
+from ..reading.relations import EQUATIONS, Relation
+from ..terms import LENGTH, TIME, At, Name, Time, Var
+from .entries import as_entry
+from .glossary import NOW, Meaning, names_in, parameters
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    relation: Relation
+    name: Name
+    meaning: Meaning
+    base: Time | None  # the one time that it is for
+    reverse: bool  # the name is on the right
+    shifted: bool  # it is written at t+1 or t-1, as a use of the name is
+    loose: tuple[str, ...] = ()  # letters of the body that are no arguments
+    slip: Slip | None = None
+
+    @property
+    def is_probability(self) -> bool:
+        """Whether its body is made of probabilities alone, and so can be read without any name."""
+        body = self.meaning.body
+        return not names_in(body) and tm.uses(body, tm.Prob, tm.Entry)
+
+    @property
+    def guesses(self) -> tuple[str, ...]:
+        loose = (f"the definition of {self.name.key} leaves {letter} open" for letter in self.loose)
+        trace = self.relation.readings[not self.reverse].trace
+        ranged = [f"the definition of {self.name.key} leaves a range or a reach open"]
+        unsettled = {choice.name for choice in trace.choices} - {"OUTER", "POINTWISE"}
+        return (*trace.guesses, *loose, *ranged * bool(unsettled))
+
+
+def clauses(relation: Relation, model: Model) -> list[Clause]:
+    """Forwards at the start of a chain; backwards after a probability, or by `:=`."""
+    if relation.sign not in EQUATIONS or not relation.sides or relation.ranges.guards:
+        return []
+    left, right = relation.sides
+    backwards = relation.sign in (":=", "=:") or isinstance(left, tm.Prob)
+    options = [(left, right, False)] * (not relation.number and relation.sign != "=:")
+    options += [(right, left, True)] * backwards
+    found = (_clause(relation, *option, model) for option in options)
+    return [clause for clause in found if clause]
+
+
+def _clause(
+    relation: Relation, head: tm.Term, body: tm.Term, reverse: bool, model: Model
+) -> Clause | None:
+    if not isinstance(head, tm.Use) or tm.is_numeric(body) and not head.name.sorts:
+        return None
+    own = parameters(head.name.sorts)
+    arguments = head.arguments[: len(own)]
+    if len(set(arguments)) < len(arguments):
+        return None
+    renaming: dict[Var, Time | tm.Index] = {}
+    fixed: list[tuple[int, Time]] = []
+    for n, (argument, parameter) in enumerate(zip(arguments, own, strict=True)):
+        match argument:
+            case Var():
+                renaming[argument] = parameter
+            case At(_, time):
+                body = _holding(body, time, parameter)
+            case Time(var, _, "") if var in ("", LENGTH):
+                fixed.append((n, argument))
+            case Time(var, offset, "") if Var(TIME, var) not in renaming:
+                renaming[Var(TIME, var)] = Time(parameter.name, -offset)
+                fixed += ((n, low + offset) for low in _pinned(relation, var))
+            case _:
+                return None
+    times = [a for a in arguments if isinstance(a, Time) and a.var not in ("", LENGTH)]
+    if head.date and head.date.var not in ("", LENGTH):
+        renaming[Var(TIME, head.date.var)] = NOW + -head.date.offset
+    unused = [v for v in renaming if v not in tm.free_variables(body) and v.sort != TIME]
+    if len(unused) == 1 and times and tm.one_at(unused[0].sort, times[0]) in tm.walk(body):
+        body, unused = _holding(body, times[0], unused[0]), []  # alpha_t(i) = p(x_{1:t}, z_t)
+    if isinstance(body, tm.Prob) and (entry := as_entry(body, model)):
+        varies = times and entry.factor.parents and entry.factor.parents[-1].variable == entry.factor.child
+        entry = entry if varies else replace(entry, time=None)
+        timed = not times or tm.free_times(entry)
+        body = entry if timed else body
+    loose = sorted(tm.free_variables(body) - set(renaming) - set(own), key=repr)
+    unused += [Var(TIME, t.var) for t in times if Var(TIME, t.var) not in tm.free_variables(body) or _dates_a_value(body, loose)]
+    slip = _misnamed(relation, reverse, loose, unused)
+    if slip:
+        meant = next(variable for variable in unused if variable.sort == loose[0].sort)
+        renaming[loose.pop()] = renaming[meant]
+    base = fixed[0][1] if fixed and len(fixed) == head.name.sorts.count(TIME) else None
+    base = base or (head.date if head.date and head.date.var in ("", LENGTH) else None)
+    shifted = any(time.offset for time in times[:1]) or bool(head.date and head.date.var and head.date.offset > 0)
+    meaning = Meaning(tm.substitute(body, renaming), fixed=tuple(fixed))
+    return Clause(relation, head.name, meaning, base, reverse, shifted, tuple(v.name for v in loose), slip)
+
+
+def _holding(body: tm.Term, time: Time, value: Var) -> tm.Term:
+    """The body with a variable at one time set to a value."""
+    held = tm.With(time, value, body)
+    parts = list(tm.walk(body))
+    runs = any(isinstance(p, tm.Path) and p.sort == value.sort and p.start != p.stop for p in parts)
+    simple = not runs and not any(isinstance(part, tm.Use | tm.Fold) for part in parts)
+    return tm.with_values_put_in(held) if simple else held
+
+
+def _pinned(relation: Relation, var: str) -> list[Time]:
+    """The one time that the stated range leaves to a variable, as `t = T` does."""
+    ordered = relation.ranges.ordered
+    return [low for low, high in ordered if high == Time(var) and (high, low) in ordered][:1]
+
+
+def _dates_a_value(body: tm.Term, loose: list[Var]) -> bool:
+    events = (part for part in tm.walk(body) if isinstance(part, tm.Is))
+    return any(Var(TIME, event.time.var) in loose for event in events)
+
+
+def _misnamed(relation: Relation, reverse: bool, loose: list[Var], unused: list[Var]) -> Slip | None:
+    """An unbound letter that evidently stands for an argument."""
+    meant = [variable for variable in unused if loose and variable.sort == loose[0].sort]
+    if len(loose) != 1 or len(meant) != 1:
+        return None
+    reading, stray, right = relation.readings[not reverse], loose[0].name, meant[0].name
+    edits = [] if reading.slip else [(*span, right) for span in reading.spans_of(stray)]
+    message = f"{stray} is unbound: the name has {right} where its meaning has {stray}"
+    return Slip(message, edits[0][:2] if edits else (reading.member.start, reading.member.end), edits or None)
+
+
+def recursion(base: Clause, step: Clause) -> Meaning:
+    """A base case and a step, as they are written."""
+    assert base.base
+    start = tm.at_time(base.meaning.body, NOW.var, base.base)
+    return Meaning(tm.When(NOW, base.base, start, step.meaning.body))

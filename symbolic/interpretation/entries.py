@@ -1,0 +1,41 @@
+"""Tells when a probability is an entry of one of a model's tables."""
+
+from __future__ import annotations
+
+from .. import terms as tm
+from ..model import Model, Parent
+from ..terms import ALWAYS, At, Entry, Is, Prob, Time
+
+
+def singles(events: tuple[tm.Event, ...]) -> list[tuple[Time, tm.Index]] | None:
+    """The time and the value of each event, if each is about one time."""
+    if any(isinstance(event, tm.Path) and event.start != event.stop for event in events):
+        return None
+    return [(e.time, e.value) if isinstance(e, Is) else (e.start, At(e.sort, e.start)) for e in events]
+
+
+def as_entry(term: tm.Term, model: Model) -> Entry | None:
+    term = tm.unfolded(term)
+    if not isinstance(term, Prob) or not model.stated or model.weight:
+        return term if isinstance(term, Entry) else None
+    events, given = singles(term.events), singles(term.given)
+    if not events or len(events) > 1 or given is None:
+        return None
+    ((time, value),) = events
+    if any(v.sort not in model.named for _, v in events + given) or time.lag:
+        return None
+    variable = model.named[value.sort]
+    if variable.is_input or (not time.var and time.offset not in model.times(value.sort, 99)):
+        return None
+    factor = variable.factor if time.var else model.factor((value.sort, time.offset))
+
+    def place(parent: Parent) -> tuple[str, Time]:
+        timed = model.named[parent.variable].timed
+        return parent.variable, time + -parent.lag if timed else ALWAYS
+
+    values = {(index.sort, when): index for when, index in given}
+    if len(values) < len(given) or set(values) != set(map(place, factor.parents)):
+        return None
+    if any(parent.past for parent in factor.parents):
+        return None
+    return Entry(factor, (*(values[place(p)] for p in factor.parents), value), time, term.version)

@@ -1,0 +1,125 @@
+"""What each name means, and terms with those meanings put in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any
+
+from .. import terms as tm
+from ..gaps import Gap, Unclear
+from ..reading.relations import Relation
+from ..terms import TIME, Name, Sort, Time, Var
+
+NOW = Time("_t")  # a name's own time, or the one that its arguments bring along
+
+
+def parameters(sorts: tuple[Sort, ...]) -> tuple[Var, ...]:
+    """The variables that a meaning is written in. No formula can spell them."""
+    return tuple(
+        Var(sort, NOW.var if (n, sort) == (0, TIME) else f"_{'u' if sort == TIME else 'v'}{n}")
+        for n, sort in enumerate(sorts)
+    )
+
+
+class Basis(Enum):
+    """Why a name is taken to have a meaning, the firmest first."""
+
+    STATED = auto()  # by a formula
+    TEXTBOOK = auto()
+    COMMON = auto()  # a usual meaning of its letter or its shape
+    SOLVED = auto()  # the formulas obey it
+    RECURSION = auto()  # as written
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    body: tm.Term
+    label: str = ""  # of a generated meaning
+    fixed: tuple[tuple[int, Time], ...] = ()  # the arguments that it is defined at one time of
+
+
+@dataclass(frozen=True)
+class Sense:
+    meaning: Meaning
+    basis: Basis
+    statements: tuple[Relation, ...] = ()  # the steps that define it
+    guesses: tuple[str, ...] = ()  # about the reading of those; any bars an accusation
+    earlier: int | None = None  # if it comes from an earlier scope: the steps that bore it out
+
+
+@dataclass(frozen=True, eq=False)
+class Glossary:
+    senses: Mapping[Name, Sense] = field(default_factory=dict)
+    silent: bool = False  # its start is that of a state before the first observation
+    _definitions: dict[Name, tm.Definition] = field(default_factory=dict)
+
+    def giving(self, name: Name, sense: Sense | None) -> Glossary:
+        others = {key: old for key, old in self.senses.items() if key != name}
+        return Glossary(others | {name: sense} if sense else others)
+
+    def reach(self, names: frozenset[Name]) -> frozenset[Name]:
+        """These names, and those that their meanings are written in."""
+        found, pending = set(names), list(names)
+        while pending:
+            if sense := self.senses.get(pending.pop()):
+                new = names_in(sense.meaning.body) - found
+                found |= new
+                pending += new
+        return frozenset(found)
+
+    def resolved(self, node: tm.Node) -> tm.Node:
+        """A name that has no meaning is an arbitrary function of its arguments."""
+        part: Any = tm.map_children(node, self.resolved)
+        if isinstance(part, tm.Use):
+            part = self._applied(part)
+        elif isinstance(part, tm.Derivative):
+            entry = tm.unfolded(part.entry)
+            if not isinstance(entry, tm.Entry) or tm.uses(part.body, tm.Opaque):
+                raise Unclear("this is no derivative of a probability by an entry of a table")
+            part = tm.Derivative(part.body, entry)
+        result: tm.Node = part
+        return result
+
+    def _applied(self, use: tm.Use) -> tm.Term:
+        name, sense = use.name, self.senses.get(use.name)
+        if not sense or isinstance(sense.meaning.body, tm.Opaque):
+            return tm.Opaque(name.key, use.arguments, positive=bool(sense))
+        if any(use.arguments[n] != time for n, time in sense.meaning.fixed):
+            raise Unclear(f"{name.key} is defined only at another time", gap=Gap.UNKNOWN_NAME)
+        definition = self._definition(name, sense.meaning)
+        arguments = [a for a in use.arguments if not isinstance(a, tm.Path)]
+        for extra in definition.parameters[len(arguments) :]:
+            if extra.name == NOW.var and not use.date:
+                raise Unclear(f"{name.key} needs a time here", gap=Gap.UNKNOWN_NAME)
+            arguments.append(use.date if use.date and extra.name == NOW.var else tm.as_argument(extra))
+        return tm.Apply(definition, tuple(arguments))
+
+    def _definition(self, name: Name, meaning: Meaning) -> tm.Definition:
+        """A letter that is free in the body is one more argument: the same letter at each use."""
+        if name not in self._definitions:
+            own = parameters(name.sorts)
+            if name in self.reach(names_in(meaning.body)):
+                recursive = tm.Definition(name.key, _with_free(own, meaning.body), tm.ZERO)
+                self._definitions[name] = recursive
+                recursive.body = self.resolved(meaning.body)
+            else:
+                self._definitions[name] = _shared(name.key, own, self.resolved(meaning.body))
+        return self._definitions[name]
+
+
+def _with_free(own: tuple[Var, ...], body: tm.Term) -> tuple[Var, ...]:
+    return (*own, *sorted(tm.free_variables(body) - set(own), key=repr))
+
+
+@lru_cache(maxsize=4096)
+def _shared(key: str, own: tuple[Var, ...], body: tm.Term) -> tm.Definition:
+    """Equal meanings are one object, so that what the engines learn of one holds for all."""
+    return tm.Definition(key, _with_free(own, body), body)
+
+
+@lru_cache(maxsize=4096)
+def names_in(node: object) -> frozenset[Name]:
+    return frozenset(part for part in tm.walk(node) if isinstance(part, Name))

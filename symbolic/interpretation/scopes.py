@@ -1,0 +1,199 @@
+"""Cuts a document into scopes, and gives each the interpretation that its own text bears out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from .. import terms as tm
+from ..gaps import Unclear
+from ..notation import cues
+from ..notation.sections import Section
+from ..reading.passage import Passage
+from ..reading.relations import EQUATIONS, Relation
+from ..terms import ALWAYS, Claim, Entry
+from .claims import Ending, Interpretation
+from .entries import as_entry
+from .glossary import Basis, Glossary, Sense
+from .senses import Names, as_stated
+from .settings import Content, Setting, settings
+from .solve import Solution
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    relations: list[Relation]
+    solutions: list[Solution]  # one for each model that it may be about, the best first
+    suppositions: frozenset[Relation]
+
+    @property
+    def best(self) -> Solution:
+        return self.solutions[0]
+
+
+def scopes(
+    contents: Mapping[Section, Content], mentions: list[Passage], *, on_topic: bool
+) -> Iterator[Scope]:
+    """A scope ends where the model changes, an outermost section starts, or a name is defined anew."""
+    options = settings(contents, on_topic=on_topic)
+    runs: list[list[Section]] = []
+    for section in contents:
+        if not runs or section.top or options[section] != options[runs[-1][0]]:
+            runs.append([])
+        runs[-1].append(section)
+    before, assumed = Glossary(), list[tuple[Section, Claim]]()
+    for run in runs:
+        relations = [relation for section in run for relation in contents[section].relations]
+        spoken = [passage for passage in mentions if passage.section in run]
+        stating = frozenset(r for section in run for s in options[section] for r in s.statements)
+        candidates = [replace(option, statements=stating) for option in options[run[0]]]
+        while relations:
+            names = Names(relations, spoken, candidates[0])
+            cut = _redefinition(relations, names, before)
+            own, relations = relations[:cut], relations[cut:]
+            scope = _solved(own, spoken, _with_silent_starts(candidates, own, before), before, assumed)
+            before = _carried(scope.best)
+            yield scope
+
+
+def _with_silent_starts(options: list[Setting], relations: list[Relation], before: Glossary) -> list[Setting]:
+    """An HMM that is known by name may have a state before its first observation."""
+    first = options[0]
+    if not first.model.is_hmm or first.model.first == 0:
+        return options
+    state = first.model.variables[0].name
+    parts = [part for relation in relations for part in tm.walk(relation.sides)]
+    starts = [p for p in parts if isinstance(p, tm.Path | tm.Is) and tm.extent(p).sort == state]
+    early = any(tm.extent(p).start == ALWAYS for p in starts) or any(isinstance(p, tm.Use) and ALWAYS in p.arguments for p in parts)
+    defined = any(
+        r.sides and isinstance(r.sides[0], tm.Use) and isinstance(body := r.sides[1], tm.Prob) and not body.given and [tm.extent(e) for e in body.events] == [tm.one_at(state, ALWAYS)]
+        for r in relations
+    )
+    if not early and not before.silent:
+        return options
+    prior = 1.5 if defined or before.silent else -0.5
+    return [*options, replace(first, model=first.model.changed(state, first=0), prior=first.prior + prior)]
+
+
+def _solved(
+    relations: list[Relation],
+    spoken: list[Passage],
+    options: list[Setting],
+    before: Glossary,
+    assumed: list[tuple[Section, Claim]],
+) -> Scope:
+    starts = [_start(relations, Names(relations, spoken, option), before) for option in options]
+    supposed, under = _suppositions(relations, max(starts, key=lambda s: s[1].setting.prior)[1], assumed)
+    solutions = [
+        Solution([r for r in relations if r not in supposed], names, replace(start, assumed=under), before)
+        for names, start in starts
+    ]
+    return Scope(relations, sorted(solutions, key=lambda solution: -solution.score), supposed)
+
+
+def _start(relations: list[Relation], names: Names, before: Glossary) -> tuple[Names, Interpretation]:
+    glossary = names.glossary(before)
+    bodies = [sense.meaning.body for sense in glossary.senses.values()]
+    parts = [part for relation in relations for part in tm.walk(relation.sides)]
+    events = any(isinstance(p, tm.Is) and isinstance(p.value, tm.End) for p in (*parts, *tm.walk(tuple(bodies))))
+    tables = any(isinstance(part, tm.End) for part in (*parts, *tm.walk(tuple(bodies))))
+    moves = [b for b in bodies if isinstance(b, Entry) and b.factor.parents and b.factor.parents[-1].variable == b.factor.child]
+    varying = bool(moves) and all(move.time for move in moves)
+    return names, Interpretation(names.setting, glossary, Ending(events, tables), varying)
+
+
+def _suppositions(
+    relations: list[Relation], start: Interpretation, assumed: list[tuple[Section, Claim]]
+) -> tuple[frozenset[Relation], dict[Relation, tuple[Claim, ...]]]:
+    """The steps that restrict the model, and for each other step those that are in force there."""
+    supposed, under = set(), {}
+    defining = {r for sense in start.glossary.senses.values() for r in sense.statements}
+    for relation in relations:
+        section, model = relation.passage.section, start.setting.model
+        held = (claim for where, claim in assumed if where in section.lineage())
+        under[relation] = tuple(c for c in held if set(c.model.named) == set(model.named))
+        if relation in defining or relation in start.setting.statements:
+            continue
+        here = replace(start, assumed=under)
+        try:
+            claim = here.claim(relation)
+        except Unclear:
+            continue
+        declared = relation.passage.declared == "assume"
+        if declared or (_restricts(relation, claim) and not here.holds(relation)):
+            supposed.add(relation)
+            if claim.model.stated and not tm.uses(claim, tm.Opaque):
+                assumed.append((section, replace(claim, model=replace(claim.model, assumptions=()))))
+    return frozenset(supposed), under
+
+
+def _restricts(relation: Relation, claim: Claim) -> bool:
+    """Whether a step sets a table's entries, or is offered as a supposition about the model."""
+    if relation.sign not in EQUATIONS or relation.number or relation.has_decimals or not relation.sides:
+        return False
+    guards = set(relation.ranges.guards)
+    sides = [tm.times(*(f for f in s.factors if f not in guards)) if guards and isinstance(s, tm.Mul) else s for s in (claim.left, claim.right)]
+    parts = list(tm.walk(tuple(sides), unfold=True))
+    offered = cues.supposes(relation.passage.lead)
+    if not claim.model.stated:
+        return offered and not any(isinstance(part, tm.Use | tm.Apply) for part in parts)
+    if tm.uses(claim, tm.Opaque, tm.Times) or (relation.data and not tm.free_variables(claim)):
+        return False
+    entries = [as_entry(side, claim.model) for side in sides]
+    tables = {part.factor for part in parts if isinstance(part, Entry)}
+    probabilities = [part for part in parts if isinstance(part, tm.Prob)]
+    if isinstance(tm.unfolded(sides[0]), Entry) or (entries[1] and len(tables) == 2):
+        if not probabilities and not any(isinstance(part, tm.At) for part in parts):
+            return True
+    simple = all(len(p.events) == 1 and len(p.given) < 2 and not tm.extent(p.events[0]).sort in {v.name for v in claim.model.variables[1:]} for p in probabilities)
+    return (offered or (bool(entries[0]) and not tm.uses(sides[1], tm.Prob, Entry))) and simple and len(probabilities) <= 2
+
+
+def _redefinition(relations: list[Relation], names: Names, before: Glossary) -> int:
+    """Where a name is first given a different meaning on purpose; else the number of steps.
+
+    That takes `:=`, a sibling section, or later steps that need the new meaning.
+    """
+    _, start = _start(relations, names, before)
+    cuts = [len(relations)]
+    for name, group in names.clauses.items():
+        sense = start.glossary.senses.get(name)
+        for clause in (c for c in group if sense and not (c.base or c.shifted or c.reverse)):
+            assert sense
+            relation, section = clause.relation, clause.relation.passage.section
+            at, usual = relations.index(relation), names.usual(name, start.glossary)
+            earlier = [r for r in names.uses[name] if r.position < relation.position]
+            if relation in sense.statements:  # the text before may have relied on the usual meaning
+                old = before.senses.get(name) or usual
+                apart = [r for r in earlier if r.passage.section is not section]
+                if old and _gain(start, name, old, apart) > 0:
+                    cuts.append(at)
+                continue
+            own = clause.is_probability or relation.sign == ":=" or (not usual and sense.basis is Basis.STATED)
+            if not own or not earlier or names.is_recursive(clause, start.glossary) or start.holds(relation):
+                continue
+            home = (sense.statements or earlier)[0].passage.section
+            later = [r for r in names.uses[name] if r.position > relation.position and r.passage.section is section]
+            explicit = relation.sign == ":=" and not start.is_update(relation)
+            if explicit or home not in section.lineage() or _gain(start, name, as_stated(clause), later) > 0:
+                cuts.append(at)
+    first = min(cut for cut in cuts if cut)
+    while first < len(relations) and first > 1 and relations[first].passage is relations[first - 1].passage:
+        first -= 1
+    return first
+
+
+def _gain(start: Interpretation, name: tm.Name, sense: Sense, relations: list[Relation]) -> int:
+    other = replace(start, glossary=start.glossary.giving(name, sense))
+    return sum(other.holds(relation) - start.holds(relation) for relation in relations)
+
+
+def _carried(solution: Solution) -> Glossary:
+    """The senses that later scopes start from: those stated, and those that were borne out."""
+    senses = {}
+    for name, sense in solution.glossary.senses.items():
+        used = name in solution.names.uses
+        support = solution.support(name) if used else sense.earlier or 0
+        if sense.basis in (Basis.STATED, Basis.RECURSION) or support >= 1 + (sense.basis is Basis.SOLVED):
+            senses[name] = replace(sense, earlier=support)
+    return Glossary(senses, silent=solution.interpretation.setting.model.first == 0)

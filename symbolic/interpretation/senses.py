@@ -1,0 +1,169 @@
+"""The sense that each name has before any formula is weighed: stated, inherited or usual."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+from .. import terms as tm
+from ..notation import cues, habits
+from ..reading.passage import Passage
+from ..reading.probabilities import version
+from ..reading.relations import Relation
+from ..terms import TIME, Name
+from .candidates import candidates
+from .definitions import Clause, clauses, recursion
+from .glossary import Basis, Glossary, Meaning, Sense, names_in
+from .settings import Setting
+
+
+class Names:
+    """The names of one scope, with the clauses that could define each."""
+
+    def __init__(self, relations: list[Relation], mentions: list[Passage], setting: Setting) -> None:
+        self.setting, self.model = setting, setting.model
+        self.uses: dict[Name, list[Relation]] = defaultdict(list)
+        self.clauses: dict[Name, list[Clause]] = defaultdict(list)
+        self._undated: set[Name] = set()
+        for relation in relations:
+            for clause in clauses(relation, self.model):
+                if not clause.reverse or relation.sign != "=" or clause.name not in self.uses:
+                    self.clauses[clause.name].append(clause)
+            for name in sorted(relation.names, key=repr):
+                self.uses[name].append(relation)
+            self._undated.update(p.name for p in tm.walk(relation.sides) if isinstance(p, tm.Use) and not p.date)
+        # The names that the prose speaks of, each with the sentence and its arguments there.
+        self.worded: dict[Name, list[tuple[str, tm.Use]]] = defaultdict(list)
+        for passage in mentions:
+            if (value := passage.reading(0).value) and isinstance(value.term, tm.Use):
+                self.worded[value.term.name].append((passage.tail, value.term))
+
+    def candidates(self, name: Name) -> tuple[Meaning, ...]:
+        dated = TIME not in name.sorts and name not in self._undated
+        return () if name.key.startswith("the value") else candidates(self.model, name.sorts, dated=dated)
+
+    def labelled(self, name: Name, label: str) -> Meaning | None:
+        return next((meaning for meaning in self.candidates(name) if meaning.label == label), None)
+
+    def usual(self, name: Name, glossary: Glossary) -> Sense | None:
+        """What a name means if nothing says otherwise."""
+        if name in self.setting.potentials:
+            return Sense(Meaning(tm.Opaque(name.key)), Basis.STATED)
+        if name.mark and (marked := self._marked(name, glossary)):
+            return marked
+        variables = self.model.variables
+        roles = {TIME: habits.TIME} | dict(zip((v.name for v in variables), (habits.STATE, habits.SYMBOL), strict=False))
+        key = (name.key, tuple(roles.get(sort) for sort in name.sorts))
+        firm = self.model.is_hmm or len(variables) == 1
+        label = habits.TEXTBOOK.get(key)  # type: ignore[arg-type]
+        basis = Basis.TEXTBOOK if label and firm else Basis.COMMON
+        label = label or habits.COMMON.get(key) or self._by_shape(name, glossary)  # type: ignore[arg-type]
+        if label == "move" and self._moves_from_second(name):
+            label = "transposed move"
+        meaning = self.labelled(name, label) if label else None
+        return meaning and Sense(meaning, basis)
+
+    def _marked(self, name: Name, glossary: Glossary) -> Sense | None:
+        """A table's letter with a hat or a tag is its new estimate, or else another set's table."""
+        plain = replace(name, key=name.key.replace(name.mark, "", 1), mark="")
+        sense = glossary.senses.get(plain) or self.usual(plain, glossary)
+        if not sense or not isinstance(entry := sense.meaning.body, tm.Entry) or TIME in name.sorts:
+            return None
+        if name.mark[2:-1].isdigit() and name.mark not in ("^(0)", "^(1)"):
+            return None  # a power of the table
+        label = next((m.label for m in self.candidates(name) if m.body == replace(entry, version=0)), "")
+        rules = [clause.meaning.body for clause in self.clauses[name] if not clause.reverse]
+        proportional = any(r.sign == "\\propto" and r.sides and name in names_in(r.sides[0]) for r in self.uses[name])
+        if rules or proportional:
+            pooled = "pooled " * any(tm.uses(rule, tm.Sequences) for rule in rules)
+            meaning = self.labelled(name, f"{pooled}estimate of the {label}")
+            return meaning and Sense(meaning, Basis.TEXTBOOK if sense.basis is not Basis.COMMON else Basis.COMMON)
+        return Sense(Meaning(replace(entry, version=version(name.mark)), label), Basis.COMMON)
+
+    def _by_shape(self, name: Name, glossary: Glossary) -> str | None:
+        """A table that no other name stands for; a message; a decoded state."""
+        labels = [meaning.label for meaning in self.candidates(name)]
+        if not labels:
+            return None
+        if "\\to" in name.key and TIME in name.sorts:
+            backwards = "+1" in name.key.partition("\\to")[0] or name.key.endswith("\\to f_{+0}}")
+            return "backward" if backwards else "forward"
+        if name.sorts == (TIME,) and name.letter in self.model.named:
+            return "state on the best path"
+        if not name.sorts and name.mark == "*" and name.letter in ("P", "p"):
+            return "best path's probability"
+        if TIME in name.sorts or name.mark or not name.sorts:
+            return None
+        if name.letter in ("a", "A", "\\pi") and len(name.sorts) == 1:
+            return "end" if name.key.endswith("_{end}") else "start"
+        first = self.candidates(name)[0].body
+        tables = (sense.meaning.body for sense in glossary.senses.values())
+        taken = any(isinstance(t, tm.Entry) and isinstance(first, tm.Entry) and t.factor == first.factor for t in tables)
+        alike = name.letter.lower() in ("a", "b", "p") or not taken
+        return labels[0] if len(name.sorts) > 1 and alike and isinstance(first, tm.Entry) else None
+
+    def _moves_from_second(self, name: Name) -> bool:
+        return any(
+            cues.moves_from_second(words, *(getattr(a, "name", "") for a in use.arguments))
+            for words, use in self.worded[name]
+        )
+
+    def glossary(self, before: Glossary) -> Glossary:
+        """Stated senses first, since the usual ones may follow from them."""
+        variables = set(self.model.named) | {TIME}
+        glossary = Glossary({n: s for n, s in before.senses.items() if _fits(s, self, variables)})
+        for name in self.uses:
+            stated = next((c for c in self.clauses[name] if c.is_probability and not c.base), None)
+            old = glossary.senses.get(name)
+            if stated and not (old and (stated.shifted or stated.reverse)):
+                glossary = glossary.giving(name, as_stated(stated))
+        for name in sorted(self.uses, key=lambda name: (bool(name.mark), not any(name.key == k for k, _ in habits.TEXTBOOK))):
+            if name not in glossary.senses and (sense := self.usual(name, glossary)):
+                glossary = glossary.giving(name, sense)
+        firsts = [next((c for c in self.clauses[name] if not c.base), None) for name in self.uses]
+        for clause in sorted(filter(None, firsts), key=lambda clause: clause.relation.position):
+            old = glossary.senses.get(clause.name)
+            replaces = old and old.earlier is not None and old.basis is Basis.STATED and not self.usual(clause.name, Glossary()) and not clause.shifted
+            explicit = old and old.basis is not Basis.STATED and clause.relation.sign in (":=", "=:") and not (isinstance(old.meaning.body, tm.Entry) or "estimate" in old.meaning.label)
+            if (not old or replaces or explicit) and not self.is_recursive(clause, glossary):
+                glossary = glossary.giving(clause.name, as_stated(clause))
+        for name, group in self.clauses.items():
+            only = group and all(clause.base == group[0].base is not None for clause in group)
+            single = only and all(_is_at(use, name, group[0]) for use in self.uses[name])
+            if single and name not in glossary.senses and not self.is_recursive(group[0], glossary):
+                glossary = glossary.giving(name, as_stated(group[0]))
+        return glossary
+
+    def is_recursive(self, clause: Clause, glossary: Glossary) -> bool:
+        return clause.name in glossary.giving(clause.name, None).reach(names_in(clause.meaning.body))
+
+    def as_written(self, name: Name, glossary: Glossary) -> Sense | None:
+        """The name's first formula for every time, with its base case if it needs one."""
+        step = next((clause for clause in self.clauses[name] if not clause.base), None)
+        base = next((clause for clause in self.clauses[name] if clause.base), None)
+        if step and not self.is_recursive(step, glossary):
+            return as_stated(step)
+        if not step or not base or TIME not in name.sorts:
+            return None
+        guesses = base.guesses + step.guesses
+        return Sense(recursion(base, step), Basis.RECURSION, (base.relation, step.relation), guesses)
+
+
+def as_stated(clause: Clause) -> Sense:
+    return Sense(clause.meaning, Basis.STATED, (clause.relation,), clause.guesses)
+
+
+def _is_at(relation: Relation, name: Name, clause: Clause) -> bool:
+    uses = (p for p in tm.walk(relation.sides) if isinstance(p, tm.Use) and p.name == name)
+    return all(use.arguments[n] == time for use in uses for n, time in clause.meaning.fixed)
+
+
+def _fits(sense: Sense, names: Names, variables: set[str]) -> bool:
+    """Whether an earlier meaning can be read in this scope's model."""
+    model = names.model
+    for part in tm.walk(sense.meaning.body):
+        if isinstance(part, tm.Entry) and part.factor not in map(model.factor, model.places(model.longest_lag + 1)):
+            return False
+        if isinstance(part, tm.Opaque) or (model.stated and isinstance(part, tm.Path | tm.Var) and part.sort not in variables):
+            return False
+    return True

@@ -1,0 +1,242 @@
+"""Which model each section is about: by a declaration, its formulas, its name or its symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from .. import terms as tm
+from ..model import BadModel, Model, Parent, Variable, hmm, no_model
+from ..notation import habits
+from ..notation.cues import Named
+from ..notation.letters import Letters
+from ..notation.sections import Section
+from ..reading.relations import Relation
+from . import factors
+from .entries import as_entry
+from .factors import Statement
+from .probe import probe
+
+DECLARED, STATED, NAMED, SHOWN = "declared", "stated by its formulas", "named", "shown by its symbols"
+UNSPELLED, UNSTATED = "named, but not spelled out", "not stated"
+_SURE = 3  # a lead in the votes on the roles that no formula could overturn
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One model that a scope may be about."""
+
+    model: Model = field(default_factory=lambda: no_model(()))
+    origin: str = UNSTATED
+    complete: bool = True  # if not, some of its variables have no stated law
+    kind: Named | None = None  # where a name alone fixes it, so that it follows the letters
+    potentials: frozenset[tm.Name] = frozenset()
+    prior: float = field(default=0, compare=False)  # counted in true steps
+    statements: frozenset[Relation] = field(default=frozenset(), compare=False)
+
+
+@dataclass(frozen=True)
+class Content:
+    """What stands directly under one heading."""
+
+    letters: Letters
+    relations: list[Relation]
+    declared: Model | None = None
+
+
+def settings(contents: Mapping[Section, Content], *, on_topic: bool) -> dict[Section, list[Setting]]:
+    """For each section the models that it may be about, the likeliest first."""
+    own: dict[Section, Setting] = {}
+    found: dict[Section, list[Setting]] = {}
+    kept, keeper = Setting(), None
+    shown = _parts_with_hmm_symbols(contents)
+    for section, content in contents.items():
+        letters = content.letters
+        outer = own.get(section.parent or section, Setting())
+        base = _following(kept, letters)
+        if base.origin == UNSTATED and (id(letters) in shown or (on_topic and letters.chains)):
+            base = _named(Named.HMM, letters, SHOWN)
+        elif base.origin == UNSTATED and on_topic:
+            base = _named(Named.HMM, letters, SHOWN)
+        named = _named(section.named, letters) if section.named else None
+        same = named and (base.kind is named.kind is not None or _spells_out(base, named, section))
+        setting = _stated(base if not named or same else named, content, section)
+        rivals: list[Setting] = []
+        if setting != base or named:
+            keeper = section
+            if outer.model.is_hmm and setting.model.stated and setting.origin != DECLARED:
+                rivals = [replace(outer, prior=-1.5)] if setting.kind else []
+        elif keeper and keeper not in section.lineage() and outer.model.stated:
+            rivals = [replace(outer, prior=-0.5)]  # the model before was an excursion from this
+        if named and named.kind is Named.HMM and setting.origin == STATED:
+            rivals = [replace(named, prior=-1.5)]
+        options = [setting, *(_following(rival, letters) for rival in rivals)]
+        options = [replace(o, prior=o.prior + _shown(o, options, content)) for o in options]
+        options.sort(key=lambda option: -option.prior)
+        own[section] = kept = replace(options[0], prior=0, statements=frozenset())
+        found[section] = list(dict.fromkeys(options + _other_roles(options[0], section, content)))
+    return found
+
+
+def _spells_out(base: Setting, named: Setting, section: Section) -> bool:
+    """Whether prose only speaks again of the model that is already stated."""
+    return base.origin in (DECLARED, STATED) and not section.titled and base.model.is_hmm == named.model.is_hmm
+
+
+def _named(kind: Named, letters: Letters, origin: str = NAMED) -> Setting:
+    state, symbol, variables = letters.state, letters.symbol, set(letters.chains.values())
+    if kind is Named.CHAIN and len(variables) > 1 or kind is Named.HMM:
+        return Setting(hmm(state, symbol), origin, kind=kind)
+    if kind is Named.CHAIN:
+        name = min(variables, default=state)
+        return Setting(Model((Variable(name, (Parent(name, 1),)),)), origin, kind=kind)
+    if kind is Named.MIXTURE and variables:
+        return Setting(Model.of([Variable(state), Variable(symbol, (Parent(state),))]), origin, kind=kind)
+    return Setting(origin=UNSPELLED, kind=kind if kind is Named.MIXTURE else None)
+
+
+def _following(setting: Setting, letters: Letters) -> Setting:
+    """A model that is known by its name takes the letters of each part."""
+    variables = set(letters.chains.values())
+    renamed = setting.model.is_hmm and not variables <= set(setting.model.named)
+    kind = setting.kind or (Named.HMM if renamed else None)
+    if not kind:
+        return setting
+    return replace(_named(kind, letters, NAMED if renamed else setting.origin), prior=setting.prior)
+
+
+def _parts_with_hmm_symbols(contents: Mapping[Section, Content]) -> set[int]:
+    """The parts that use two of the textbook's names, or one beside a state and an observation."""
+    found: dict[int, set[str]] = {}
+    for content in contents.values():
+        letters = content.letters
+        usual = {(letter, tuple(map(letters.sort, parts))) for letter, parts in habits.TEXTBOOK}
+        names = (name for relation in content.relations for name in relation.names)
+        seen = found.setdefault(id(letters), set())
+        seen.update(name.letter.lower() for name in names if (name.key, name.sorts) in usual)
+        seen.update(["two chains"] * (len(set(letters.chains.values())) == 2))
+    return {part for part, seen in found.items() if len(seen) > 1 and seen - {"a", "\\pi"}}
+
+
+def _stated(base: Setting, content: Content, section: Section) -> Setting:
+    """The setting after a section's own statements."""
+    chains = [list(group) for _, group in groupby(content.relations, lambda r: r.passage)]
+    found = [statement for chain in chains if (statement := factors.statement(chain))]
+    if content.declared:
+        base = Setting(content.declared, DECLARED)
+    agreeing = [s for s in found if s.kind != "table" and _agrees(s, base.model)]
+    if base.model.stated and base.complete:
+        novel = (s for s in found if s not in agreeing and _replaces(s, base, section))
+        first = None if content.declared else next(novel, None)
+        if not first:
+            return replace(base, statements=frozenset(s.relation for s in agreeing))
+        found = [s for s in found if s is first or (s.kind == first.kind != "joint")]
+    if setting := _from_statements(found, base, content.letters):
+        return setting
+    for relation in content.relations if not (base.model.stated and base.kind) else ():
+        if field := factors.undirected(relation):
+            return Setting(field[0], STATED, potentials=field[1], statements=frozenset([relation]))
+    return base
+
+
+def _agrees(statement: Statement, model: Model) -> bool:
+    return all(
+        v.name in model.named and set(v.parents) == set(model.named[v.name].parents)
+        for v in statement.variables
+    )
+
+
+def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
+    """Whether a formula states a new model, where there is a complete one already."""
+    relation, variables = statement.relation, statement.variables
+    mentioned = {v.name for v in variables} | {p.variable for v in variables for p in v.parents}
+    timed = any(variable.timed for variable in variables)
+    if statement.kind == "table" or not relation.sides or (base.model.timed and not timed and base.kind):
+        return False
+    if not mentioned <= set(base.model.named):
+        return statement.kind == "joint" or base.origin == SHOWN or bool(section.named)
+    whole = statement.kind == "joint" and mentioned == set(base.model.named)
+    bounded = not any(parent.past for variable in variables for parent in variable.parents)
+    if base.origin in (DECLARED, STATED) or base.kind is not Named.HMM:
+        return whole and bounded and not probe(tm.Claim(*relation.sides, base.model))
+    extends = all(set(base.model.named[v.name].parents) <= set(v.parents) for v in variables)
+    described = {v.name for v in variables} == mentioned
+    return bounded and ((whole and extends and described) or (whole and base.origin == SHOWN and described))
+
+
+def _from_statements(found: list[Statement], base: Setting, letters: Letters) -> Setting | None:
+    """The first factor of each variable counts, and a factorisation of all of them ends it."""
+    partial = base.model.stated and not base.complete
+    variables = {v.name: v for v in base.model.variables if partial and not v.is_input}
+    used: list[Statement] = []
+    for statement in found:
+        new = [v for v in statement.variables if v.name not in variables]
+        fits = statement.kind != "joint" or len(new) == len(statement.variables)
+        if fits and (new or statement.firsts) and _restricts(statement):
+            variables |= {variable.name: variable for variable in new}
+            used.append(statement)
+            head = statement.relation.passage.reading(0).value
+            if statement.kind == "joint" and head and isinstance(head.term, tm.Prob) and not head.term.given and len(variables) > 1:
+                break
+    kinds = {statement.kind for statement in used}
+    timeless = {sort for statement in used for sort in statement.relation.timeless}
+    if not variables or not used or (kinds == {"table"} and timeless and base.origin == UNSTATED):
+        return None
+    try:
+        model = factors.assembled(variables.values(), (f for s in used for f in s.firsts), timeless)
+    except BadModel:
+        return None
+    inputs = any(variable.is_input for variable in model.variables)
+    covered = not model.timed or set(letters.chains.values()) <= set(model.named)
+    if base.origin == UNSPELLED and base.kind is None and (model.is_hmm or (kinds == {"table"} and not _is_richer(model))):
+        return None  # the model that was named is not the plain one, so this is only a part of it
+    complete = "joint" in kinds or (covered and not inputs)
+    statements = frozenset(s.relation for s in used if s.kind != "table")
+    return Setting(model, STATED, complete, statements=statements)
+
+
+def _is_richer(model: Model) -> bool:
+    return any(len(variable.parents) > 1 for variable in model.variables if not variable.is_input)
+
+
+def _restricts(statement: Statement) -> bool:
+    """The chain rule alone states nothing."""
+    relation = statement.relation
+    head = relation.passage.reading(0).value
+    if statement.kind == "table" or not relation.sides or not head:
+        return True
+    sides = head.term, relation.sides[1]
+    return probe(tm.Claim(*sides, factors.without_a_model(sides, relation.timeless))) is not True
+
+
+def _shown(setting: Setting, options: list[Setting], content: Content) -> float:
+    """Two points if a section writes a factor that this model has and the others lack."""
+    others = [option.model for option in options if option.model != setting.model]
+    if not others:
+        return 0
+    parts = (part for r in content.relations for part in tm.walk(r.sides))
+    for part in parts:
+        if isinstance(part, tm.Prob) and part.given and (entry := as_entry(part, setting.model)):
+            if entry.time and entry.time.var and not any(as_entry(part, model) for model in others):
+                return 2
+        elif isinstance(part, tm.Name) and setting.model.is_hmm and part.key in ("\\alpha", "\\beta", "b"):
+            if not any(set(model.named) >= set(setting.model.named) and model.hidden and any(v.parents for v in model.variables[:1]) for model in others):
+                return 2
+    return 0
+
+
+def _other_roles(setting: Setting, section: Section, content: Content) -> list[Setting]:
+    """What else an HMM that is known only by name may be: the reverse, or started silently."""
+    if not setting.model.is_hmm or setting.origin == DECLARED:
+        return []
+    (state, symbol), letters = setting.model.variables, content.letters
+    found = []
+    if setting.kind and letters.lead < _SURE and letters.chains:
+        found.append(replace(setting, model=hmm(symbol.name, state.name), prior=-letters.lead))
+    parts = [part for relation in content.relations for part in tm.walk(relation.sides)]
+    sorts = {part.sort for part in parts if isinstance(part, tm.Path | tm.At | tm.Var)}
+    if setting.kind and symbol.name in sorts and state.name not in sorts and Named.CHAIN in section.mentioned:
+        chain = Model((Variable(symbol.name, (Parent(symbol.name, 1),)),))
+        found.append(replace(setting, model=chain, prior=-0.25))
+    return found

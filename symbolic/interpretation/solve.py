@@ -1,0 +1,208 @@
+"""Finds the meanings that a scope's formulas obey, and weighs their runners-up.
+
+A meaning is changed only where that makes more of the scope true than a slip would explain.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+from .. import terms as tm
+from ..limits import SCOPE_PROBES
+from ..reading.relations import EQUATIONS, PROPORTIONAL, Relation
+from ..terms import Name
+from .claims import Interpretation
+from .glossary import Basis, Glossary, Meaning, Sense
+from .senses import Names
+
+_PAIRED = 8  # of each name's candidates, when two unknown names are solved for at once
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another sense for one name, with the steps that it would make true and false."""
+
+    name: Name
+    sense: Sense
+    mended: tuple[Relation, ...]
+    broken: tuple[Relation, ...]
+
+    @property
+    def gain(self) -> int:
+        return _weight(self.mended, self.name) - _weight(self.broken, self.name)
+
+
+def _weight(relations: tuple[Relation, ...], name: Name) -> int:
+    """One member that stands in two steps is one witness."""
+    direct = [r for r in relations if name in r.names]
+    members = {side for r in direct for side in r.readings if side.value and name in set(tm.walk(side.value.term))}
+    return min(len(direct), len(members)) + len(relations) - len(direct)
+
+
+class Solution:
+    """The best interpretation of a scope in one setting. Nothing changes it once it is built."""
+
+    def __init__(
+        self, relations: list[Relation], names: Names, start: Interpretation, before: Glossary
+    ) -> None:
+        self.names, self.before, self.interpretation = names, before, start
+        self.blamed: dict[Relation, tuple[Name, Meaning]] = {}  # each with what it says
+        self._steps = [
+            r
+            for r in relations
+            if r.sign in (*EQUATIONS, PROPORTIONAL) and r.sides and not r.has_decimals
+        ]
+        self._known: dict[tuple[object, ...], bool] = {}
+        self._rivals: dict[Name, list[Rival]] = {}
+        for _ in range(3):
+            if not [name for name in list(names.uses) if self._improve(name)] and not self._solve_pairs():
+                break
+        self._recognise()
+
+    @property
+    def glossary(self) -> Glossary:
+        return self.interpretation.glossary
+
+    @cached_property
+    def defining(self) -> dict[Relation, Name]:
+        senses = self.glossary.senses.items()
+        return {r: name for name, sense in senses if sense.earlier is None for r in sense.statements}
+
+    @cached_property
+    def score(self) -> float:
+        return self.interpretation.setting.prior + sum(map(self.holds, self._steps)) - len(self.blamed)
+
+    def holds(self, relation: Relation, glossary: Glossary | None = None) -> bool:
+        glossary = glossary or self.glossary
+        senses = [glossary.senses.get(name) for name in sorted(glossary.reach(relation.names), key=repr)]
+        if any(sense and relation in sense.statements for sense in senses):
+            return True
+        key = (relation, *(sense and sense.meaning for sense in senses))
+        if key not in self._known:
+            spent = len(self._known) > SCOPE_PROBES and glossary is not self.glossary
+            self._known[key] = not spent and replace(self.interpretation, glossary=glossary).holds(relation)
+        return self._known[key]
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether the limit on work cut the search for other meanings short."""
+        return len(self._known) > SCOPE_PROBES
+
+    def unknown(self, relation: Relation) -> list[Name]:
+        return sorted(self.glossary.reach(relation.names) - self.glossary.senses.keys(), key=repr)
+
+    def support(self, name: Name, besides: Relation | None = None) -> int:
+        """How many other steps hold by this name's meaning, and not whatever it means."""
+        sense, without = self.glossary.senses[name], self.glossary.giving(name, None)
+        true = tuple(
+            r
+            for r in self._using(name)
+            if r not in sense.statements and self.holds(r) and not self.holds(r, without)
+        )
+        own = bool(besides and besides in true)
+        return _weight(true, name) - own + (sense.earlier or 0)
+
+    def rivals(self, name: Name) -> list[Rival]:
+        """The senses that would make some failing step true, the best first."""
+        if name not in self._rivals:
+            self._rivals[name] = sorted(self._tried(name), key=lambda rival: -rival.gain)
+        return self._rivals[name]
+
+    def _using(self, name: Name) -> list[Relation]:
+        return [r for r in self._steps if name in self.glossary.reach(r.names)]
+
+    def _options(self, name: Name, failing: list[Relation]) -> Iterator[Sense]:
+        written = (r.sides for r in failing)
+        logs = any(isinstance(part, tm.Log | tm.Add | tm.Exp) for part in tm.walk(tuple(written))) or any(r.sides and r.sides[1] == tm.ZERO for r in failing)
+        if earlier := self.before.senses.get(name):
+            yield earlier
+        for meaning in self.names.candidates(name):
+            if logs or "log" not in meaning.label:
+                yield Sense(meaning, Basis.SOLVED)
+        if written_sense := self.names.as_written(name, self.glossary):
+            yield written_sense
+
+    def _tried(self, name: Name) -> Iterator[Rival]:
+        current, using = self.glossary.senses.get(name), self._using(name)
+        steps = [r for r in using if not (current and r in current.statements)]
+        failing = [r for r in steps if not self.holds(r) and set(self.unknown(r)) <= {name}]
+        for sense in self._options(name, failing) if failing else ():
+            if current and sense.meaning.body == current.meaning.body:
+                continue
+            trial = self.glossary.giving(name, sense)
+            mended = tuple(r for r in failing if r not in sense.statements and self.holds(r, trial))
+            if mended:
+                broken = tuple(r for r in steps if self.holds(r) and not self.holds(r, trial))
+                yield Rival(name, sense, mended, broken)
+
+    def _adopt(self, name: Name, sense: Sense) -> None:
+        self.interpretation = replace(self.interpretation, glossary=self.glossary.giving(name, sense))
+        self._rivals.clear()
+
+    def _improve(self, name: Name) -> bool:
+        current, rivals = self.glossary.senses.get(name), self.rivals(name)
+        if current and current.basis is Basis.STATED and current.earlier is None:
+            return self._blame(name, current, rivals)
+        written = self.names.as_written(name, self.glossary)
+        weak = not current or (current.basis in (Basis.COMMON, Basis.SOLVED) and not self.support(name))
+        # What is written bears itself out, so it counts for a little more than the steps it mends.
+        best = max(rivals, key=lambda r: r.gain + 0.5 * bool(r.sense.statements), default=None)
+        needed = 1 if weak or (best and best.sense.statements and not best.broken) else 2
+        if best and best.gain >= needed:
+            self._adopt(name, best.sense)
+        elif weak and written and written.basis is Basis.STATED and current and current.basis is Basis.COMMON:
+            self._adopt(name, written)
+        else:
+            return False
+        return True
+
+    def _blame(self, name: Name, stated: Sense, rivals: list[Rival]) -> bool:
+        """If the formulas need the usual meaning and none needs the stated one, that is at fault."""
+        usual = self.before.senses.get(name) or self.names.usual(name, self.glossary)
+        standard = any(stated.meaning.body == m.body for m in self.names.candidates(name))
+        for rival in rivals if stated.statements else ():
+            expected = usual and rival.sense.meaning.body == usual.meaning.body
+            table = isinstance(stated.meaning.body, tm.Entry)
+            needed = 1 if expected and not table else 2
+            if (expected or not standard and not usual and not tm.uses(stated.meaning.body, tm.Use) and "log" not in rival.sense.meaning.label) and rival.gain >= needed + 2 * len(rival.broken) and not rival.sense.statements[:1] == stated.statements:
+                self.blamed[stated.statements[0]] = name, stated.meaning
+                self._adopt(name, Sense(rival.sense.meaning, Basis.STATED))
+                return True
+        return False
+
+    def _solve_pairs(self) -> bool:
+        for relation in self._steps:
+            pair = self.unknown(relation)
+            if len(pair) != 2 or self.holds(relation):
+                continue
+            both = [r for r in self._steps if set(self.unknown(r)) == set(pair)]
+            if len(both) < 2 or both[0] is not relation:
+                continue  # one step alone bears nothing out
+            options = (self.names.candidates(name)[:_PAIRED] for name in pair)
+            for meanings in product(*options):
+                senses = {n: Sense(m, Basis.SOLVED) for n, m in zip(pair, meanings, strict=True)}
+                trial = Glossary({**self.glossary.senses, **senses})
+                if self.holds(both[0], trial) and self.holds(both[1], trial):
+                    for name, sense in senses.items():
+                        self._adopt(name, sense)
+                    return True
+        return False
+
+    def _recognise(self) -> None:
+        """A formula in other names may turn out to be one of the generated meanings.
+
+        That meaning also exists at the first time, and is what the prover can work with.
+        """
+        for name, sense in list(self.glossary.senses.items()):
+            derived = sense.earlier is None and tm.uses(sense.meaning.body, tm.Use)
+            if not derived or sense.basis is not Basis.STATED or sense.guesses or sense.meaning.fixed:
+                continue
+            (statement,) = sense.statements
+            for option in self._options(name, [statement]) if not self.unknown(statement) else ():
+                trial = self.glossary.giving(name, option)
+                if option.basis is Basis.SOLVED and self.holds(statement, trial):
+                    self._adopt(name, replace(sense, meaning=option.meaning))
+                    break

@@ -1,0 +1,139 @@
+"""Plain cues in the prose: a model's name, a variable's role, a supposition."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+DISPLAY = "\x01"  # stands for a displayed formula in a section's prose; an inline one is `$...$`
+
+
+class Named(Enum):
+    HMM = auto()
+    CHAIN = auto()
+    MIXTURE = auto()
+    RELATIVE = auto()  # of the HMM, with a graph that the name does not fix
+    OTHER = auto()
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+_HMM = r"hidden[- ]markov|(?<![a-z])HMMs?(?![a-z])|state[- ]space|隐式?马|隱馬|隠れマルコフ|은닉 ?마[르코]"
+_QUALIFIERS = (
+    r"auto-?regressive|(?:second|third|higher|2nd|[nk]-?th)[- ]order|trigram|input[-–/ ]+output"
+    r"|factorial|coupled|switching|recurrent|arc[- ]emitting|pair|hierarchical"
+    r"|二阶|高阶|自回归|切换|因子|耦合"
+)
+# In this order, since "hidden Markov model" also holds "Markov model".
+_NAMES = {
+    Named.RELATIVE: _pattern(
+        rf"(?:{_QUALIFIERS})[- ]?(?:{_HMM}|markov|emission|tagger|linear dyn|状态空间|马尔[可科]夫)"
+        r"|\b(?:AR|IO)-?HMMs?\b|\bHSMM|\bSLDS|semi[- ]markov|POMDP|\bMEMM|maximum.entropy markov"
+        r"|\bCTC\b|connectionist temporal|chain of order|最大熵马|半马尔[可科]夫"
+    ),
+    Named.HMM: _pattern(
+        _HMM + r"|viterbi|baum|forward.backward|kalman|linear dynamical|markov (?:cach|nascost|ocult)"
+        r"|维特比|前向.?后向|卡尔曼"
+    ),
+    Named.OTHER: _pattern(
+        r"\bCRFs?\b|random field|bayes(?:ian)? net|belief net|na[iï]ve bayes|markov (?:net|decision)"
+        r"|reinforcement learning|diffusion model|随机场|贝叶斯网|朴素贝叶斯"
+    ),
+    Named.CHAIN: _pattern(r"markov (?:chain|model|process)|马尔[可科]夫(?:链|模型|过程)|マルコフ連鎖"),
+    Named.MIXTURE: _pattern(r"mixture|混合模型|高斯混合"),
+}
+_SENTENCE_END = re.compile(rf"[.!?](?:\s|$)|[。！？]|\n[ \t]*\n|\n[ \t]*[-*#] |{DISPLAY}")
+_ADOPTS = _pattern(r"\b(?:we|our|let|consider|now|here|is an?)\b|我们|考虑")
+_IN_PASSING = _pattern(r"\b(?:can|could|may|might|also|later|will|not|unlike|such as|see)\b|可以|不")
+_SUPPOSES = _pattern(r"\b(?:suppos(?:e|ing)|assum(?:e|ing)|if|impos(?:e|ing))\b|假设|假定|如果|若")
+_QUALIFIES = _pattern(
+    r"\b(?:suppos(?:e|ing)|if|when(?:ever)?|unless|provided|cannot|can't|not|no longer|wrong"
+    r"|indicates|special case|for (?:example|instance)|up to|approximately|independent|stationary)\b"
+    r"|如果|若|当(?!前|然)|不能|并不|不成立"
+)
+_OPERATES = _pattern(r"\b(?:times|divided|multiplied|plus|minus|squared)\b|乘以|除以")
+_DEFINES = _pattern(r"\b(?:(?:re)?defin\w+|let|denot\w+|write|put|set)\b|定义|記|记|令|设|定義")
+_HIDDEN = r"hidden|latent|unobserv\w+|\bstates?\b|\btags?\b|\blabels?\b|隐|状态|状態|隠れ"
+_OBSERVED = (
+    r"(?<!un)(?<!not )observ\w+|emissions?|evidence|measurements?|outputs?|\bwords?\b|\bdata\b"
+    r"|readings?|观测|观察|観測"
+)
+_ROLE = rf"(?:(?P<hidden>{_HIDDEN})|{_OBSERVED})"
+_VARIABLE = r"\$[\s({\\]*(?:(?:math\w\w|bm|boldsymbol|vec)[\s{]*)?(?P<letter>\\?[A-Za-z])[^$]{0,80}\$"
+_LINK = r"[ ]*(?:(?:is|are|the|an?|by|as|of|sequences?|variables?|denoted)[ ,]+|序列|变量|为|是|[:：])*"
+_ROLES = [_pattern(_ROLE + _LINK + _VARIABLE), _pattern(_VARIABLE + _LINK + _ROLE)]
+_COUNT = _pattern(rf"\$(?P<letter>[A-Za-z])\$ *个?(?:\w+ )?(?:(?P<hidden>states|状态)|symbols|观测)")
+_ORIENTATION = _pattern(r"from\W+(?P<source>[a-z])\W+to\W+(?:state\W+)?(?P<target>[a-z])\b")
+# What a section is busy with, as a word in the labels of the meanings that it makes likelier.
+_TOPICS = {
+    "best": _pattern(r"viterbi|decod|max-(?:product|sum)|维特比|解码"),
+    "scaled": _pattern(r"scal(?:e|ing)|normali[sz]|underflow|归一|缩放"),
+    "log": _pattern(r"\blog(?:s|arithms?|-space|-domain)?\b|对数"),
+}
+
+
+def names(text: str) -> Iterator[tuple[Named, str]]:
+    """Each mention of a model, with its sentence."""
+    for sentence in _SENTENCE_END.split(text):
+        rest = sentence
+        for named, pattern in _NAMES.items():
+            rest, count = pattern.subn(" ", rest)
+            yield from [(named, sentence)] * count
+
+
+def adopts(sentence: str) -> bool:
+    """Whether a sentence takes up the model that it names, and does not only mention it."""
+    return bool(_ADOPTS.search(sentence)) and not _IN_PASSING.search(sentence)
+
+
+def lead(before: str) -> str:
+    """The sentence that leads up to a formula. Displays in a row share one."""
+    text = before[-400:].rstrip(f" \t\n{DISPLAY}:：.。")
+    return _SENTENCE_END.split(text)[-1]
+
+
+def tail(after: str) -> str:
+    """The rest of the sentence that an inline formula stands in."""
+    return _SENTENCE_END.split(after[:200])[0]
+
+
+def supposes(words: str) -> bool:
+    return bool(_SUPPOSES.search(words))
+
+
+def qualifies(words: str) -> str | None:
+    """The word by which a formula may be offered as something less than a general truth."""
+    found = _QUALIFIES.search(re.sub(r"\$[^$]*\$", " ", words))
+    return found[0] if found else None
+
+
+def operates(words: str) -> bool:
+    return bool(_OPERATES.search(words))
+
+
+def defines(words: str) -> bool:
+    return bool(_DEFINES.search(words))
+
+
+def roles(text: str) -> Iterator[tuple[str, bool]]:
+    """Each letter that the words beside it call hidden (True) or observed."""
+    for pattern in _ROLES if "$" in text else ():
+        yield from ((found["letter"], bool(found["hidden"])) for found in pattern.finditer(text))
+
+
+def counts(text: str) -> Iterator[tuple[str, bool]]:
+    """Each letter that is said to count the states (True) or the symbols."""
+    found = _COUNT.finditer(text) if "$" in text else ()
+    return ((each["letter"], bool(each["hidden"])) for each in found)
+
+
+def moves_from_second(words: str, first: str, second: str) -> bool:
+    """Whether some words say "from j to i" of a name whose indices are i and j."""
+    return any(found.groups() == (second, first) for found in _ORIENTATION.finditer(words))
+
+
+def topics(text: str) -> frozenset[str]:
+    return frozenset(topic for topic, pattern in _TOPICS.items() if pattern.search(text))

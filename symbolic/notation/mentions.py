@@ -1,0 +1,149 @@
+"""Where variables, indices and names appear in some formulas, before any is understood."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from ..syntax.layout import Chain
+from ..syntax.nodes import DOTS, NOT_PERP, PERP, Kind, Node, Nodes, rows_of, spelling, split
+from . import shapes
+from .habits import WHOLE_MODELS
+from .shapes import Item, Limits, Offset, offset
+
+
+def tag(node: Node) -> str:
+    """The superscript that tells one chain from another, as in z^{(1)}_t or v_t^{bump}."""
+    inner = shapes.superscript(node)
+    numbered = len(inner) == 1 and inner[0].kind is Kind.NUMBER
+    worded = len(node.sup) == 1 and node.sup[0].kind in (Kind.WORD, Kind.TEXT)
+    return f"^{{{spelling(node.sup)}}}" if node.sub and (numbered or worded) else ""
+
+
+def family(node: Node) -> str:
+    """`X_t` and `x_t` are one variable: the capital is only its random form."""
+    return (node.text.lower() if node.kind is Kind.LETTER else node.text) + tag(node)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A variable at a time, or a run of one variable, with the value that it is given."""
+
+    family: str
+    first: Offset
+    last: Offset
+    value: Nodes = ()
+
+    @property
+    def single(self) -> bool:
+        return self.first == self.last
+
+
+def mention(node: Node, value: Nodes = ()) -> Mention | None:
+    """For what has the form of a variable: `x_t`, `x^{(t)}`, `x_{1:t}`, `x_1^t` or `z_{nk}`."""
+    if node.kind is not Kind.LETTER or node.text in WHOLE_MODELS:
+        return None
+    script = node.sub or node.sup
+    upper = node.sup if node.sub and node.sup and not node.sup[0].is_group() else None
+    if script[1:] and script[0].is_mark("<", "\\le", ">", "\\ge", "-"):
+        time = offset(script[1:])
+        return time and Mention(family(node), Offset("", 1), time)
+    ends = shapes.stretch(script) or (script, script if tag(node) else upper or script)
+    if not offset(ends[0]) and (parts := shapes.units(script)):
+        time_nodes = parts[0] if offset(parts[0]) else parts[0][:1]  # as in z_{nk} and z_{t+h}
+        ends = (time_nodes, time_nodes)
+    first, last = offset(ends[0]), offset(ends[1]) or offset(ends[1][:1])
+    return Mention(family(node), first, last, value) if first and last else None
+
+
+def mentions(items: list[Item]) -> list[Mention]:
+    """The variables of a list, with those on the two sides of dots as one run."""
+    found: list[Mention] = []
+    dotted = False
+    for item in items:
+        dotted = dotted or item.variable.is_mark(DOTS)
+        if new := mention(item.variable, item.value):
+            if dotted and (start := next((m for m in found if m.family == new.family), None)):
+                new = Mention(new.family, start.first, new.last, new.value)
+                found = [other for other in found if other.family != new.family]
+            found.append(new)
+    return found
+
+
+def bracket_after(row: Nodes, n: int) -> Nodes:
+    return row[n + 1].body if row[n + 1 : n + 2] and row[n + 1].is_group() else ()
+
+
+def two_sides(nodes: Nodes) -> tuple[list[Item], list[Item]]:
+    events, *given = split(nodes, "|")
+    return shapes.items(events), [item for side in given for item in shapes.items(side)]
+
+
+class Survey:
+    """What one chain, or several, hold."""
+
+    def __init__(self, chains: list[Chain]) -> None:
+        self.chains = chains
+        self.steps = [
+            (left.nodes, relation, right.nodes)
+            for chain in chains
+            for (left, right), relation in zip(
+                pairwise(chain.members), chain.relations, strict=False
+            )
+        ]
+        self.rows = [row for chain in chains for m in chain.members for row in rows_of(m.nodes)]
+        self.nodes = [node for row in self.rows for node in row]
+        brackets = (
+            row[n + 1] for row in self.rows for n in range(len(row)) if shapes.is_probability(row, n)
+        )
+        self.probabilities = [two_sides(bracket.body) for bracket in brackets]
+        independent = [
+            two_sides(side)
+            for left, relation, right in self.steps
+            if relation in (PERP, NOT_PERP)
+            for side in (left, right)
+        ]
+        self.items = [i for events, given in self.probabilities + independent for i in events + given]
+        self.dated = [(mentions(events), mentions(given)) for events, given in self.probabilities]
+        sides = self.dated + [(mentions(events), mentions(given)) for events, given in independent]
+        self.mentions = [m for events, given in sides for m in events + given]
+
+    @cached_property
+    def operators(self) -> list[Limits]:
+        return [shapes.limits(n) for n in self.nodes if shapes.is_big_operator(n) and n.sub]
+
+    @cached_property
+    def arguments(self) -> list[tuple[Node, int, Mention]]:
+        """Each variable that a name takes, with that name and how many arguments come before."""
+        return list(self._arguments())
+
+    def _arguments(self) -> Iterator[tuple[Node, int, Mention]]:
+        for row in self.rows:
+            for n, node in enumerate(row):
+                if node.kind is Kind.LETTER and not shapes.is_probability(row, n):
+                    units = shapes.units(node.sub) + shapes.units(bracket_after(row, n))
+                    for before, unit in enumerate(units):
+                        if unit[0].sub and (found := mention(unit[0])):
+                            yield node, before, found
+
+    @cached_property
+    def namings(self) -> list[tuple[Node, Nodes, Mention]]:
+        """Each `O = (o_1, ..., o_T)` and `Y_t = y_{1:t}`."""
+        found = []
+        for left, relation, right in self.steps:
+            items = shapes.items(right)
+            runs = mentions(items)
+            listed = all(mention(i.variable) or i.variable.is_mark(DOTS) for i in items)
+            one = len(left) == 1 and left[0].kind is Kind.LETTER and len(runs) == 1
+            if relation in ("=", ":=") and one and listed and not runs[0].single:
+                found.append((left[0], right, runs[0]))
+        return found
+
+    @cached_property
+    def times(self) -> frozenset[str]:
+        """The letters that are plainly times: they move, end a run, or date an event."""
+        moving = (m for m in self.mentions if m.value or not m.single or m.first.by)
+        dated = (m for _, _, m in self.arguments if m.first.by or m.first.letter == "t")
+        return frozenset(end.letter for m in (*moving, *dated) for end in (m.first, m.last)) - {""}

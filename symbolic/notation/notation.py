@@ -1,0 +1,96 @@
+"""One frozen notation for each part of a document, carried on from the text before it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from ..lettering import Lettering
+from ..syntax.layout import Chain
+from ..syntax.nodes import spelling
+from . import shapes, sorts, subjects, values, variables
+from .cues import Named
+from .forms import Speller, joined
+from .letters import Letters
+from .mentions import Survey
+from .sections import Section
+from .sorts import Sorts
+from .subjects import Subject
+from .values import Values
+from .variables import Declared
+
+
+@dataclass(frozen=True, eq=False)
+class Notation:
+    speller: Speller = field(default_factory=lambda: Speller(Letters()))
+    sorts: Sorts | None = None
+    values: Values = field(default_factory=Values)
+    subject: Subject = field(default_factory=Subject)
+
+    @property
+    def letters(self) -> Letters:
+        return self.speller.letters
+
+    @property
+    def lettering(self) -> Lettering:
+        sizes = {sort: letter for letter, sort in reversed(list(self.values.sizes.items()))}
+        own = self.letters.lettering
+        return replace(own, first_index=self.values.first, sizes=sizes, labels=self.values.labels)
+
+
+def notations(
+    chains: Mapping[Section, list[Chain]], declared: Declared, *, on_topic: bool
+) -> dict[Section, Notation]:
+    """No text after a part changes its notation."""
+    found: dict[Section, Notation] = {}
+    notation, named = Notation(), None
+    for part in _parts(chains):
+        named = next(filter(None, (section.named for section in part)), named)
+        sequential = named in (Named.HMM, Named.CHAIN, Named.RELATIVE) or (on_topic and not named)
+        own = [chain for section in part for chain in chains[section]]
+        prose = "\n\n".join(section.prose for section in part)
+        notation = _infer(own, prose, declared, notation, sequential=sequential)
+        found |= dict.fromkeys(part, notation)
+    return found
+
+
+def _parts(chains: Mapping[Section, list[Chain]]) -> Iterator[list[Section]]:
+    """A part ends before an outermost section, another model, or another variable."""
+    part: list[Section] = []
+    seen: set[str] = set()
+    named = None
+    for section, own in chains.items():
+        here = set(variables.chains_in(Survey(own)))
+        renamed = section.titled and named and section.titled is not named
+        if part and (section.top or renamed or (seen and not here <= seen)):
+            yield part
+            part, seen = [], set()
+        part.append(section)
+        seen, named = seen | here, section.named or named
+    yield part
+
+
+def _infer(
+    chains: list[Chain], prose: str, declared: Declared, before: Notation, *, sequential: bool
+) -> Notation:
+    subject = subjects.find(member for chain in chains for member in chain.members)
+    for chain in chains:
+        chain.members = list(map(subject.dropped, chain.members))
+    survey, surveys = Survey(chains), {chain: Survey([chain]) for chain in chains}
+    letters = variables.infer(survey, prose, declared, before.letters, fixed_network=not sequential)
+    heads = (joined(left, 0) for left, relation, _ in survey.steps if relation in ("=", ":="))
+    named_values = values.labels(survey, letters, before.values)
+    given = {spelling(i.value[0].sub or i.value) for i in survey.items if len(i.value) == 1}
+    speller = Speller(
+        letters,
+        words={"pi", *(word.text for word in heads if word and word.text[0].islower())}
+        | set(before.speller.words),
+        named_values={label for names in named_values.values() for label in names},
+        paired={*"aAbB", *(node.text for node in survey.nodes if len(shapes.units(node.sub)) == 2)},
+        indices=frozenset(letter for letter in given if letter.isalpha()) | set("ij"),
+    )
+    raised = {node.text for node in survey.nodes if speller.is_raised_argument(node)}
+    speller = replace(speller, raised=raised)
+    solved = sorts.solve(surveys, speller, before.sorts)
+    found = values.infer(surveys, prose, letters, solved, declared, before.values)
+    return Notation(speller, solved, found, subject)

@@ -1,0 +1,232 @@
+"""What each letter counts, and what each argument of a name takes, found by unification.
+
+Two things that stand in one place have one sort. A slip must not spread, so the surest evidence
+goes first, and a constraint that contradicts what is settled is dropped.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+
+from ..syntax.layout import Chain
+from ..syntax.nodes import Kind, Node, Nodes, spelling, split
+from ..terms import TIME, Sort
+from . import habits, shapes
+from .forms import Form, Slot, Speller, is_lagged, is_variable_of
+from .letters import Letters
+from .mentions import Survey, family, mention
+from .shapes import offset
+
+_VALUE: Sort = "(value)"  # of some variable, and so no time
+
+
+class _Rank(IntEnum):
+    EVENT = auto()  # where a letter stands in a probability of its own chain
+    KIND = auto()  # a letter that is only ever a time, or never one
+    SHOWN = auto()  # an argument whose letter is settled
+    EARLIER = auto()  # the argument's sort in the text before
+    TEXTBOOK = auto()
+    SHARED = auto()  # an argument and its letter
+    ELSEWHERE = auto()  # the same letter in other chains
+    HABIT = auto()
+
+
+@dataclass
+class _Unifier:
+    leader: dict[Hashable, Hashable] = field(default_factory=dict)
+    sorts: dict[Hashable, Sort] = field(default_factory=dict)
+
+    def find(self, key: Hashable) -> Hashable:
+        while key in self.leader:
+            key = self.leader[key]
+        return key
+
+    def sort(self, key: Hashable) -> Sort | None:
+        return self.sorts.get(self.find(key))
+
+    def settle(self, key: Hashable, sort: Sort) -> None:
+        if met := _meet(self.sort(key), sort):
+            self.sorts[self.find(key)] = met
+
+    def unify(self, one: Hashable, other: Hashable) -> None:
+        one, other = self.find(one), self.find(other)
+        sorts = self.sorts.get(one), self.sorts.get(other)
+        met = _meet(*sorts)
+        if one != other and (met or not any(sorts)):
+            self.leader[other] = one
+            self.sorts |= {one: met} if met else {}
+
+
+def _meet(one: Sort | None, other: Sort | None) -> Sort | None:
+    if not one or not other or one == other:
+        return one or other
+    if _VALUE in (one, other) and TIME not in (one, other):
+        return other if one == _VALUE else one
+    return None
+
+
+@dataclass(frozen=True)
+class Sorts:
+    of_letters: Mapping[tuple[Chain | None, str], Sort]  # None for a letter's usual sort
+    of_slots: Mapping[Slot, Sort]
+    # For each name's letter and label, the sorts of the arguments that it is written with.
+    signatures: Mapping[str, frozenset[tuple[Sort, ...]]]
+
+    def letter(self, chain: Chain | None, letter: str) -> Sort | None:
+        return self.of_letters.get((chain, letter)) or self.of_letters.get((None, letter))
+
+
+def index_letter(letters: Letters, nodes: Nodes, times: frozenset[str]) -> str | None:
+    """The letter in `j`, `t+1`, or a label such as `s_j`."""
+    label = len(nodes) == 1 and nodes[0].kind is Kind.LETTER and not nodes[0].sup and nodes[0].sub
+    written = offset(nodes) or (offset(label) if label else None)
+    if not written or (not offset(nodes) and (written.by or written.letter in times)):
+        return None
+    return written.letter or None
+
+
+def forms_in(survey: Survey, speller: Speller) -> Iterator[Form]:
+    inside = {id(item.variable) for item in survey.items}
+    for row in survey.rows:
+        for n, node in enumerate(row):
+            operator = shapes.is_big_operator(node) or shapes.is_probability(row, n)
+            if not operator and id(node) not in inside and (form := speller.form(row, n)):
+                variable = is_variable_of(speller.letters, node) and len(form.nodes) == 1
+                yield from [form] * (bool(form.arguments) and not (variable and not node.accent))
+
+
+def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | None) -> Sorts:
+    letters, unifier = speller.letters, _Unifier()
+    pins: list[tuple[_Rank, Hashable, Sort]] = []
+    links: list[tuple[Slot, tuple[Chain, str]]] = []
+    forms = [(chain, form) for chain, s in surveys.items() for form in forms_in(s, speller)]
+    votes: dict[str, Counter[Sort]] = defaultdict(Counter)
+    for chain, survey in surveys.items():
+        for letter, sort in _in_events(survey, letters):
+            pins.append((_Rank.EVENT, (chain, letter), sort))
+            votes[letter][sort] += 1
+    for chain, form in forms:
+        for n, nodes in enumerate(form.arguments):
+            slot, written = form.slot(n), offset(nodes)
+            times = surveys[chain].times | {letters.lettering.time, *letters.lengths}
+            if len(nodes) == 1 and not nodes[0].sub and family(nodes[0]) in letters.timeless:
+                pins.append((_Rank.EVENT, slot, family(nodes[0])))
+            elif letter := index_letter(letters, nodes, times):
+                links.append((slot, (chain, letter)))
+                if not written:  # s_j
+                    usual = letters.symbol if nodes[0].text in "vV" else None
+                    pins.append((_Rank.KIND, (chain, letter), _VALUE))
+                    pins.append((_Rank.HABIT, (chain, letter), letters.chain(nodes[0]) or usual or _VALUE))
+                elif written.by:
+                    pins.append((_Rank.KIND if letter not in "ijkl" else _Rank.SHARED, (chain, letter), TIME))
+            elif is_lagged(nodes):
+                pins.append((_Rank.EVENT, slot, TIME))
+            elif sort := _variable_sort(letters, nodes[0]):
+                pins.append((_Rank.EVENT, slot, sort))
+            elif nodes[0].text in speller.named_values:
+                pins.append((_Rank.SHARED, slot, _VALUE))
+            if before and slot in before.of_slots:
+                known = {TIME, letters.state, letters.symbol, *letters.chains.values()}
+                pins += [(_Rank.EARLIER, slot, before.of_slots[slot])] * (before.of_slots[slot] in known)
+        pins += ((_Rank.TEXTBOOK, form.slot(n), s) for n, s in enumerate(_textbook(letters, form)))
+    for key in dict.fromkeys(key for _, key in links):
+        pins += _by_letter(key, votes.get(key[1], Counter()), letters)
+
+    for rank in _Rank:
+        for _, key, sort in (pin for pin in pins if pin[0] is rank):
+            unifier.settle(key, sort)
+        if rank is _Rank.SHOWN:
+            shown: dict[Slot, Counter[Sort]] = defaultdict(Counter)
+            for slot, key in links:
+                if sort := unifier.sort(key) or "":
+                    shown[slot][sort] += 1
+            for slot, count in shown.items():
+                for sort, _ in count.most_common():
+                    unifier.settle(slot, sort)
+        for slot, key in links if rank is _Rank.SHARED else ():
+            unifier.unify(slot, key)
+
+    def found(key: Hashable) -> Sort | None:
+        sort = unifier.sort(key)
+        return letters.state if sort == _VALUE else sort
+
+    keys = {key for _, key, _ in pins if len(key) == 2} | {key for _, key in links}  # type: ignore[arg-type]
+    of_letters: dict[tuple[Chain | None, str], Sort] = {k: s for k in keys if (s := found(k))}  # type: ignore[misc]
+    usual_sorts: dict[str, Counter[Sort]] = defaultdict(Counter)
+    for (_, letter), sort in sorted(of_letters.items(), key=lambda item: (item[0][1], item[1])):
+        usual_sorts[letter][sort] += 1
+    of_letters |= {(None, k): count.most_common(1)[0][0] for k, count in usual_sorts.items()}
+    of_slots = {slot: s for _, f in forms for n in range(len(f.arguments)) if (s := found(slot := f.slot(n)))}
+    return Sorts(of_letters, of_slots, _signatures(forms, of_slots, before))
+
+
+def _variable_sort(letters: Letters, node: Node) -> Sort | None:
+    if family(node) in letters.numbered and node.sub:
+        return f"{family(node)}_{spelling(node.sub)}"
+    return letters.chain(node) if mention(node) else None
+
+
+def _by_letter(
+    key: tuple[Chain, str], seen: Counter[Sort], letters: Letters
+) -> Iterator[tuple[_Rank, Hashable, Sort]]:
+    letter = key[1]
+    habit = habits.INDICES.get(letter.rstrip("'"))
+    timed = letter in letters.times or bool(seen[TIME])
+    if letter in letters.lengths or (letter == letters.lettering.time and set(seen) <= {TIME}):
+        yield _Rank.KIND, key, TIME
+    elif not timed and (seen or habit is habits.STATE):
+        yield _Rank.KIND, key, _VALUE
+    if seen:
+        yield _Rank.ELSEWHERE, key, seen.most_common(1)[0][0]
+    if sort := letters.chains.get(letter.rstrip("'")):
+        yield _Rank.ELSEWHERE, key, sort
+    yield _Rank.HABIT, key, TIME if timed else letters.sort(habit) if habit else _VALUE
+
+
+def _in_events(survey: Survey, letters: Letters) -> Iterator[tuple[str, Sort]]:
+    """The times of variables, and the letters that are given as their values."""
+    for letter in sorted(survey.times):
+        yield letter, TIME
+    events = [(item.variable, item.value) for item in survey.items]
+    for row in survey.rows:  # also in indicators, and under sums
+        events += ((a[-1], b[:1]) for a, b in _equations(row) if letters.chain(a[-1]) and a[-1].sub)
+    for variable, value in events:
+        own = mention(variable)
+        sort = _variable_sort(letters, variable) or letters.chain(variable)
+        if variable.bare and variable.kind is Kind.LETTER:
+            sort = sort or letters.sequences.get(variable.text) or family(variable)
+        if own and sort and not value and own.first.letter in letters.times:
+            yield own.first.letter, TIME
+        times = survey.times | {letters.lettering.time}
+        letter = index_letter(letters, value, times) if len(value) == 1 else None
+        if sort and letter and not (own and letter == own.first.letter and value[0].sub):
+            yield letter, sort
+
+
+def _equations(row: Nodes) -> Iterator[tuple[Nodes, Nodes]]:
+    sides = split(row, "=", "\\ne")
+    return ((a, b) for a, b in zip(sides, sides[1:], strict=False) if a and b)
+
+
+def _textbook(letters: Letters, form: Form) -> list[Sort]:
+    """The usual sorts of a name's arguments; of a vector's, its time alone."""
+    for letter, parts in (*habits.TEXTBOOK, *habits.COMMON):
+        if letter == form.letter and len(parts) == len(form.arguments):
+            return [letters.sort(part) for part in parts]
+    timed = any(letter == form.letter and habits.TIME in parts for letter, parts in habits.TEXTBOOK)
+    return [TIME] if timed and form.layout == "_" else []
+
+
+def _signatures(
+    forms: list[tuple[Chain, Form]], of_slots: Mapping[Slot, Sort], before: Sorts | None
+) -> dict[str, frozenset[tuple[Sort, ...]]]:
+    found: dict[str, set[tuple[Sort, ...]]] = defaultdict(set)
+    for key, signatures in before.signatures.items() if before else ():
+        found[key] |= signatures
+    for _, form in forms:
+        sorts = (of_slots.get(form.slot(n)) for n in range(len(form.arguments)))
+        found[form.letter + form.label].add(tuple(sorted(filter(None, sorts))))
+    return {key: frozenset(signatures) for key, signatures in found.items()}

@@ -1,0 +1,268 @@
+"""Infers a part's variables, their roles, and how it writes time."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations, permutations
+
+from ..lettering import Lettering
+from ..syntax.nodes import Kind, Node, spelling
+from . import cues, habits, shapes
+from .letters import Letters
+from .mentions import Mention, Survey, family, mention
+from .shapes import offset
+
+Declared = Mapping[str, list[str]]
+_DECLARED, _IN_WORDS = 100, 4  # the weight of each against that of one formula's shape
+
+
+def chains_in(survey: Survey) -> Counter[str]:
+    """How often each family appears with a time. `s_j` names a state, and has none."""
+    labels = set(habits.INDICES) - survey.times - {"t", "n", "\\tau", "u"}
+    dated = [m for m in survey.mentions if m.family not in habits.PARAMETERS or m.family in habits.HIDDEN]
+    found = Counter(m.family for m in dated if m.value or m.first.letter not in labels)
+    # A family that is only ever given, like mu_1, is a parameter.
+    asked = {m.family for events, _ in survey.dated for m in events}
+    found.update(m.family for m in survey.mentions if m.family in asked - set(found) and not m.single)
+    for name, _, seen in survey.arguments:
+        usual = any(name.text == letter for letter, _ in habits.TEXTBOOK)
+        timed = seen.first.letter in {"t", "n", *survey.times} or seen.family == "o"
+        if timed and (usual or seen.family == "o") and seen.family[-1].isalpha():
+            found[seen.family] += 1
+    return found
+
+
+def infer(
+    survey: Survey, prose: str, declared: Declared, before: Letters, *, fixed_network: bool
+) -> Letters:
+    """`fixed_network`: nothing speaks of a sequence, so x_1 and x_2 may be unrelated variables."""
+    uses = chains_in(survey)
+    for key in "hidden", "observed":
+        uses.update(letter.lower() for letter in declared.get(key, []))
+    numbered = _numbered(survey, uses) if fixed_network else frozenset()
+    uses = Counter({name: count for name, count in uses.items() if name not in numbered})
+    letters = _roles(survey, prose, declared, before, uses)
+    letters = _names(survey, replace(letters, numbered=numbered), before)
+    letters = _time(survey, letters, declared, before)
+    return replace(
+        letters,
+        numbering=_numbering(survey, letters),
+        events=frozenset(i.variable.text for i in survey.items if is_complement(i.variable)),
+        random=_random(survey),
+        timeless=_timeless(survey, letters),
+    )
+
+
+def is_complement(node: Node) -> bool:
+    marked = spelling(node.sup) in ("c", "C", "\\complement") or node.accent == "\u0304"
+    return marked and node.text.isupper() and not node.sub
+
+
+def _numbered(survey: Survey, uses: Counter[str]) -> frozenset[str]:
+    lettered = {m.family for m in survey.mentions if m.first.letter or m.last.letter}
+    return frozenset(uses) - lettered
+
+
+def _timeless(survey: Survey, letters: Letters) -> frozenset[str]:
+    plain = (i.variable for i in survey.items if not i.variable.sub and i.variable.kind is Kind.LETTER)
+    taken = {*letters.sequences, *(letter for letter, _ in letters.stretches), "O"}
+    if letters.chains:
+        taken |= {*habits.SEQUENCES, *"ijkl"}
+    return frozenset(family(n) for n in plain if not letters.chain(n) and n.text not in taken)
+
+
+def _random(survey: Survey) -> frozenset[str]:
+    alone = (e for e, _ in survey.probabilities if all(i.variable.text in habits.PARAMETERS for i in e))
+    return frozenset(item.variable.text for events in alone for item in events)
+
+
+def _roles(
+    survey: Survey, prose: str, declared: Declared, before: Letters, uses: Counter[str]
+) -> Letters:
+    """The likeliest hidden and observed variable, and the other letters for each variable."""
+    score: dict[str, float] = defaultdict(float, {k: habits.HIDDEN.get(k, 0) for k in uses})
+    for name, weight in _shapes_of_roles(survey):
+        score[name] += weight
+    for letter, hidden in set(cues.roles(prose)):
+        score[letter.lower()] += _IN_WORDS * (1 if hidden else -1)
+    for key, sign, earlier in ("hidden", 1, before.state), ("observed", -1, before.symbol):
+        score[earlier.lower()] += sign * min(before.lead / 2, _IN_WORDS)
+        for letter in declared.get(key, []):
+            score[letter.lower()] += sign * _DECLARED
+
+    chains = _tied(survey, uses, declared)
+    ranked = [name for name, _ in uses.most_common() if chains[name] == name]
+    together = Counter(
+        frozenset(pair)
+        for events, given in survey.dated
+        for pair in combinations({m.family for m in events + given}, 2)
+    )
+
+    def fit(pair: tuple[str, str]) -> float:
+        return score[pair[0]] - score[pair[1]] + together[frozenset(pair)]
+
+    if len(ranked) > 1:
+        state, symbol = max(permutations(ranked[:5], 2), key=fit)
+        lead = score[state] - score[symbol]
+    elif ranked:
+        spare = [s for s in (before.state, before.symbol, "z", "x", "y") if s.lower() != ranked[0]]
+        hidden, lead = score[ranked[0]] > 0, 2 * abs(score[ranked[0]])
+        other = next(s for s in spare if s != (before.state if hidden else before.symbol))
+        state, symbol = (ranked[0], other) if hidden else (other, ranked[0])
+    else:
+        state, symbol, lead = before.state, before.symbol, before.lead
+    # A second letter that never stands beside the first, as O beside x, is the same variable.
+    for name in ranked:
+        role, partner = (state, symbol) if score[name] > 0 else (symbol, state)
+        apart = not together[frozenset((name, role))] and name not in (state, symbol)
+        takes = any(seen.family == name for _, _, seen in survey.arguments)
+        if apart and abs(score[name]) >= 1 and (takes or together[frozenset((name, partner))]):
+            chains[name] = role
+    kept = {k: s for k, s in before.chains.items() if s in (state, symbol) and before.lead}
+    return Letters(kept | chains, state, symbol, lead)
+
+
+def _shapes_of_roles(survey: Survey) -> Iterator[tuple[str, float]]:
+    """Votes for being hidden. Each shape votes twice at most, so that none can outshout the rest."""
+    votes: Counter[tuple[str, str, float]] = Counter()
+    for events, given in survey.dated:
+        for one, run in permutations(events + given, 2):
+            if one.single and not run.single and one.family != run.family:
+                votes.update([("beside a run", one.family, 1), ("run", run.family, -1)])
+        match events, given:
+            case [event], [other] if event.single and other.single:
+                if event.family == other.family:
+                    votes["moves", event.family, 2] += 1
+                elif event.first == other.first or other.first.letter in tuple("ijk"):
+                    votes.update([("emitted", event.family, -1), ("emits", other.family, 1)])
+    for seen in survey.mentions:
+        if len(seen.value) == 1 and spelling(seen.value[0].sub or seen.value) in ("i", "j"):
+            votes["is i", seen.family, 1] += 1
+    for limits in survey.operators:
+        votes.update(("summed", family(node), 1.5) for node in limits.bound if mention(node))
+    for name, before, seen in survey.arguments:
+        for letter, parts in habits.TEXTBOOK:
+            values = [part for part in parts if part is not habits.TIME]
+            if letter == name.text:
+                part = values[min(before, len(values) - 1)]
+                votes["argument", seen.family, 2 if part is habits.STATE else -3] += 1
+    return ((name, weight * min(count, 2)) for (_, name, weight), count in votes.items())
+
+
+def _tied(survey: Survey, uses: Counter[str], declared: Declared) -> dict[str, str]:
+    """Each family to its variable. The value in `Y_t = o_t` is the variable again."""
+    chains = {name: name for name in uses}
+    for item in survey.items:
+        value, own = shapes.dated_value(item), family(item.variable)
+        if value and own in chains and chains[own] != family(value):
+            chains[family(value)] = chains[own]
+    for key in "hidden", "observed":
+        names = [letter.lower() for letter in declared.get(key, [])]
+        chains |= {name: chains[names[0]] for name in names}
+    return {name: chains.get(target, target) for name, target in chains.items()}
+
+
+def _names(survey: Survey, letters: Letters, before: Letters) -> Letters:
+    known = {letters.state, letters.symbol, *letters.chains.values()}
+    sequences = {name: sort for name, sort in before.sequences.items() if sort in known}
+    stretches = {
+        key: stretch
+        for key, stretch in before.stretches.items()
+        if any(letters.chain(node) for node in stretch[1])
+    }
+    chains = dict(letters.chains)
+    for name, nodes, run in reversed(survey.namings):
+        time = offset(name.sub or shapes.superscript(name) or name.sup)
+        if run.family not in chains and name.bare and (sort := chains.get(name.text.lower())):
+            chains[run.family] = sort  # Y = (o_1, ..., o_T)
+        if run.family not in chains:
+            continue
+        if time and time.letter and time.letter in (run.first.letter, run.last.letter):
+            stretches[name.text, True] = (time.letter, nodes)
+        elif name.bare and "t" in (run.first.letter, run.last.letter):
+            stretches[name.text, False] = ("", nodes)
+        elif name.bare:
+            sequences[name.text] = chains[run.family]
+    return replace(
+        letters,
+        chains=chains,
+        sequences=sequences,
+        stretches=stretches,
+        subscripted=before.subscripted | {family(node) for node in survey.nodes if node.sub},
+    )
+
+
+def _time(survey: Survey, letters: Letters, declared: Declared, before: Letters) -> Letters:
+    """The letters for a time and for the last one, and where time starts and ends."""
+    taken = (seen for _, _, seen in survey.arguments)
+    variables = [m for m in (*survey.mentions, *taken) if m.family in letters.chains]
+    named = [run for _, _, run in survey.namings if run.family in letters.chains]
+    running = Counter(
+        m.first.letter for m in variables if m.single and m.first.letter[-1:].islower()
+    )
+    running.update(m.first.letter for m in variables if m.first.letter and m.first.by)
+    plain = [letter for letter, _ in running.most_common() if letter in survey.times | {"t", "n"}]
+    time = declared.get("time", [*plain, before.lettering.time])[0]
+    times = survey.times | {time, *declared.get("time", ())}
+    lengths = declared.get("length") or _lengths(survey, time, variables, named, before)
+
+    observed = [m for m in variables + named if letters.chains[m.family] == letters.symbol]
+    alone = len(set(letters.chains.values())) < 2
+    counted = variables + named if alone or not observed else observed
+    starts = Counter(e.by for m in counted if not m.single for e in (m.first, m.last) if not e.letter)
+    if not (starts[0] or starts[1]):  # no run shows it, so a single time must
+        singles = observed + variables * (alone and not observed and _has_no_names(survey))
+        starts.update(m.first.by for m in singles if not m.first.letter and not m.first.by)
+    origin = int(starts[1] >= starts[0]) if starts[0] or starts[1] else before.lettering.origin
+    origin = int(declared.get("first-time", [origin])[0])
+
+    ends = [end for m in counted for end in (m.first, m.last) if end.letter in lengths]
+    others = (*(limits.high for limits in survey.operators), *(n.sub for n in survey.nodes))
+    ends = ends or [end for end in map(offset, others) if end and end.letter in lengths]
+    last = -(not origin and all(end.by < 0 for end in ends)) if ends else before.lettering.last
+    return replace(
+        letters,
+        times=frozenset(times) - set(lengths),
+        lengths=tuple(lengths),
+        mixed_origins=bool(starts[0] and starts[1]) and "first-time" not in declared,
+        lettering=Lettering(time, lengths[0], origin, last * (not origin)),
+    )
+
+
+def _has_no_names(survey: Survey) -> bool:
+    """Whether no α or β suggests observations, before which a state at time 0 may come."""
+    return not any(node.text in ("\\alpha", "\\beta", "b") and node.sub for node in survey.nodes)
+
+
+def _lengths(
+    survey: Survey, time: str, variables: list[Mention], named: list[Mention], before: Letters
+) -> list[str]:
+    """A capital among the times, or else the letter at which the future and the sequence end."""
+    ends = Counter(
+        e.letter for m in variables + named for e in (m.first, m.last) if e.letter[:1].isupper()
+    )
+    bound = {spelling(limits.bound) for limits in survey.operators}
+    futures = [m.last for m in variables if m.first.letter not in ("", m.last.letter)]
+    tops = [offset(limits.high) for limits in survey.operators if spelling(limits.bound) == time]
+    ends.update(top.letter for top in tops if top and top.letter[:1].isupper())
+    found = [k for n, (k, _) in enumerate(ends.most_common()) if n == 0 or k[0] in "TL" or "_" in k]
+    moving = {e.letter for m in variables for e in (m.first, m.last) if e.by > 0}
+    pasts = [offset(i.variable.sup) for i in survey.items if not i.variable.sub]  # x^n beside x_t
+    small = Counter(
+        end.letter
+        for end in (*futures, *(m.last for m in named), *tops, *pasts)
+        if end and end.letter not in {*moving, *bound, "", time, "c"}
+    )
+    earlier = [k for k in before.lengths if k not in {*moving, *bound, time} and before.lead]
+    return list(dict.fromkeys([*(found or [k for k, _ in small.most_common(1)] or earlier), "T"]))
+
+
+def _numbering(survey: Survey, letters: Letters) -> dict[str, str]:
+    """The letters that number several sequences: summed over, and a superscript of a variable."""
+    names = {letter for letter, parts in habits.TEXTBOOK if habits.TIME in parts}
+    dated = (n for n in survey.nodes if n.sub and (letters.chain(n) or n.text in names))
+    marks = set(map(shapes.superscript_mark, dated)) - {letters.lettering.time}
+    found = reversed(survey.operators)
+    return {spelling(it.bound): spelling(it.high) for it in found if spelling(it.bound) in marks}

@@ -1,0 +1,181 @@
+"""A name with its arguments. What it means is not decided here."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+from .. import terms as tm
+from ..notation import habits, shapes
+from ..notation.forms import Form, is_lagged
+from ..notation.mentions import family
+from ..notation.sorts import index_letter
+from ..syntax.nodes import Kind, Node, Nodes, descend, spelling
+from ..terms import TIME, Sort, Time
+from . import events
+from .arrays import Value
+from .context import Choice, Context, slip, unclear, unknown
+
+_Argument = Time | tm.Index
+
+
+def applied(context: Context, form: Form) -> Value:
+    if odd := next((n for n in descend(form.nodes) if n.kind is Kind.UNKNOWN), None):
+        raise unknown(odd)
+    _require_an_edge(form)
+    label, arguments, axes, dates = form.label, list[tuple[Sort, _Argument]](), [], []
+    for n, (nodes, sort) in enumerate(zip(form.arguments, _sorts(context, form), strict=True)):
+        if len(nodes) == 1 and nodes[0].is_mark("*", ":", "."):
+            axes.append(context.axis(sort))
+            arguments.append((axes[-1].sort, axes[-1]))
+        elif sort is None or (sort != TIME and _is_start(context, nodes)):
+            label += "_{end}" if sort and n and spelling(nodes) == "0" else f"_{{{spelling(nodes)}}}"
+        elif sort == TIME:
+            arguments.append((sort, context.time(nodes)))
+        elif decoded := chosen(context, nodes):
+            arguments.append((decoded.sort, decoded))
+        elif dated := events.single(context, nodes):
+            dates += [dated[0]] * (dated[1].sort not in context.trace.timeless)
+            arguments.append((dated[1].sort, dated[1]))
+        else:
+            arguments.append((sort, context.index(nodes, sort)))
+    fixed = [p for nodes in form.fixed for p in events.variable(context, nodes[0])]
+    context.take_whole(_without_power(form))
+
+    date, sorts = _date(dates), [sort for sort, _ in arguments]
+    if date and TIME not in sorts and _takes_a_time(context, form, sorts):
+        arguments, date = [(TIME, date), *arguments], None
+    missing = _missing(context, form, label, arguments)
+    own = next((a for _, a in arguments if isinstance(a, Time)), None)
+    if len(missing) == 1 and own and context.chosen(Choice.POINTWISE):
+        arguments, missing = [*arguments, (missing[0], tm.At(missing[0], own))], ()
+    axes += [context.axis(sort) for sort in missing]
+    arguments += [(axis.sort, axis) for axis in axes[len(axes) - len(missing) :]]
+    if axes and form.mark == "'" and form.nodes[0].font:  # a transpose
+        form, axes = replace(form, mark=""), axes[::-1]
+    arguments.sort(key=lambda pair: _rank(context, pair[0]))
+    name = _name(context, form, label, arguments)
+    if name.sorts in ((), (TIME,)) and (form.nodes[0].font == "bold" or form.letter.isupper()):
+        context.trace.numbers.add(name)
+    paths = (path for path in fixed if isinstance(path, tm.Path))
+    return Value(tm.Use(name, (*(argument for _, argument in arguments), *paths), date), tuple(axes))
+
+
+def _without_power(form: Form) -> Nodes:
+    return tuple(replace(n, sup=()) if n.sup and n.sup == form.power else n for n in form.nodes)
+
+
+def _rank(context: Context, sort: Sort) -> tuple[bool, bool, str]:
+    return sort != TIME, sort != context.letters.state, sort
+
+
+def _name(context: Context, form: Form, label: str, arguments: list[tuple[Sort, _Argument]]) -> tm.Name:
+    sorts = sorted((sort for sort, _ in arguments), key=lambda sort: _rank(context, sort))
+    return tm.Name(form.letter + form.mark + label, tuple(sorts), form.letter, form.mark)
+
+
+def _sorts(context: Context, form: Form) -> list[Sort | None]:
+    """An argument has its slot's sort, unless its letter shows that two have changed places."""
+    solved, letters = context.around.notation.sorts, context.letters
+    slots = [solved and solved.of_slots.get(form.slot(n)) for n in range(len(form.arguments))]
+    own: list[Sort | None] = []
+    for nodes, slot in zip(form.arguments, slots, strict=True):
+        variable = events.sort_of(context, nodes[0]) if len(nodes) in (1, 3) else None
+        letter = index_letter(letters, nodes, letters.times) or index_letter(letters, nodes, frozenset())
+        if is_lagged(nodes):
+            own.append(TIME)
+        elif variable and not shapes.offset(nodes[0].sub or ()) is None and not context.is_label(nodes[0]):
+            own.append(variable)
+        elif variable and (not nodes[0].sub or not letter) and events.is_variable(context, nodes[0]):
+            own.append(variable)
+        else:
+            sort = context.counted_by(letter) if letter else None
+            own.append(sort if sort and (not slot or (sort == TIME) != (slot == TIME)) else None)
+    spare = Counter(slots) - Counter(own)
+    if Counter(filter(None, own)) - Counter(slots) and all(slots):
+        variables = [events.is_variable(context, nodes[0]) for nodes in form.arguments]
+        return [a if variable else b for a, b, variable in zip(own, slots, variables, strict=True)]
+    found = []
+    for sort, slot in zip(own, slots, strict=True):
+        if not sort and slot:
+            sort = slot if spare[slot] else next(iter(+spare), slot)
+            spare[sort] -= 1
+        found.append(sort)
+    return found
+
+
+def _is_start(context: Context, nodes: Nodes) -> bool:
+    """The 0 of `a_{0j}` names no state, and so is a part of the name."""
+    text = spelling(nodes[0].sub if context.is_label(nodes[0]) else nodes)
+    return text in shapes.START_WORDS or (text == "0" and context.values.first == 1)
+
+
+def _date(dates: list[Time]) -> Time | None:
+    """The earliest of some times, if they lie together."""
+    together = dates and all(d.var == dates[0].var and d.lag == dates[0].lag for d in dates)
+    return min(dates) if together and max(dates).offset - min(dates).offset < len(dates) else None
+
+
+def _usual(context: Context, letter: str) -> list[tuple[Sort, ...]]:
+    known = (parts for key, parts in (*habits.TEXTBOOK, *habits.COMMON) if key == letter)
+    return [tuple(map(context.letters.sort, parts)) for parts in known]
+
+
+def _signatures(context: Context, form: Form) -> list[Counter[Sort]]:
+    solved = context.around.notation.sorts
+    written = sorted(solved.signatures.get(form.letter + form.label, ())) if solved else []
+    return list(map(Counter, written))
+
+
+def _takes_a_time(context: Context, form: Form, sorts: list[Sort]) -> bool:
+    """Whether α(z_n) is the α_n(i) that is written elsewhere, or that its letter suggests."""
+    usual = list(map(Counter, _usual(context, form.letter)))
+    table = Counter(sorts) in usual and form.letter != "\\delta"
+    return not table and Counter([TIME, *sorts]) in usual + _signatures(context, form)
+
+
+def _missing(
+    context: Context, form: Form, label: str, arguments: list[tuple[Sort, _Argument]]
+) -> tuple[Sort, ...]:
+    """The sorts of the axes of a name that is written without its states."""
+    if defined := context.around.arrays.get(_name(context, form, label, arguments)):
+        return defined
+    own, head, state = Counter(sort for sort, _ in arguments), form.nodes[0], context.letters.state
+    if own[state] or not (arguments or head.font or head.text.isupper() or len(head.text) > 1):
+        return ()
+    textbook = [s for s in _usual(context, form.letter) if arguments or form.letter in ("A", "B", "\\pi")]
+    for signature in _signatures(context, form) + list(map(Counter, textbook)) * (not label):
+        extra = signature - own
+        if extra[state] and not extra[TIME] and not own - signature:
+            return tuple(sorted(extra.elements(), key=lambda sort: _rank(context, sort)))
+    return ()
+
+
+def chosen(context: Context, nodes: Nodes) -> tm.Chosen | None:
+    """A decoded value such as `q^*_t`, which is a name of its own."""
+    head = nodes[0]
+    sort = context.letters.chain(head) if len(nodes) == 1 and head.sub else None
+    starred = head.accent.strip("'") or (sort and sort == context.around.decoded)
+    form = context.around.notation.speller.form(nodes, 0) if sort and starred else None
+    if not sort or not form or len(form.arguments) != 1:
+        return None
+    return tm.Chosen(decoded(context, head), sort)
+
+
+def decoded(context: Context, node: Node) -> tm.Use:
+    context.take(node)
+    context.take_accent(node)
+    name = tm.Name(family(node) + node.accent, (TIME,), family(node), node.accent)
+    return tm.Use(name, (context.time(node.sub),))
+
+
+def _require_an_edge(form: Form) -> None:
+    """In μ_{f_n → z_m} the two times must be neighbours, and so must share their letter."""
+    if "?" not in form.label:
+        return
+    variable, brackets = form.arguments[0], [nodes[0].sub for nodes in form.arguments[1:]]
+    meant = spelling(brackets[0]) if brackets and brackets[0] else None
+    if not meant:
+        raise unclear("no edge joins the two ends of this message", form.nodes)
+    message = f"no edge joins the two ends of {spelling(form.nodes[:1])}, so no message passes there"
+    raise slip(message, variable, meant if len(meant) == 1 else f"{{{meant}}}")

@@ -1,0 +1,230 @@
+"""The steps of a chain, as terms. What follows this knows no syntax."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from .. import terms as tm
+from ..gaps import Unclear
+from ..notation import cues, shapes
+from ..notation.mentions import family
+from ..syntax.nodes import DOTS, EQUALS, NOT_PERP, PERP, Kind, Nodes, descend, split
+from ..syntax.typeset import typeset
+from ..terms import Sort
+from . import events, numbers
+from .arrays import Value
+from .context import Choice, unclear
+from .passage import Passage, Reading
+from .ranges import Ranges
+
+Sides = tuple[tm.Term, tm.Term]
+AT_LEAST, AT_MOST = ("\\ge", ">"), ("\\le", "<")
+NEGATIONS = ("\\ne", NOT_PERP)
+INDEPENDENCES = (PERP, NOT_PERP)
+PROPORTIONAL, ROUGHLY, ASSIGNS = "\\propto", "\\approx", "\\gets"
+EQUATIONS = ("=", ":=", "=:", ASSIGNS)
+_AXES = ("row", "column")
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    passage: Passage
+    number: int
+    sign: str
+    left: Reading
+    right: Reading
+
+    @property
+    def readings(self) -> tuple[Reading, Reading]:
+        return self.left, self.right
+
+    @property
+    def position(self) -> tuple[int, int]:
+        return self.passage.position, self.number
+
+    @property
+    def is_inline(self) -> bool:
+        return not self.passage.chain.formulas[self.number + 1].standalone
+
+    @property
+    def remark(self) -> str:
+        return self.passage.chain.remarks.get(self.number, "")
+
+    @property
+    def condition(self) -> str | None:
+        return ", ".join(map(typeset, self.passage.chain.conditions_of(self.number))) or None
+
+    @cached_property
+    def outcome(self) -> Sides | Unclear:
+        try:
+            if cues.operates(self.remark):
+                raise Unclear(f'the words "{self.remark}" may be a part of the formula')
+            return self._sides()
+        except Unclear as problem:
+            return problem
+
+    @property
+    def sides(self) -> Sides | None:
+        """Arrays are compared entry by entry."""
+        return None if isinstance(self.outcome, Unclear) else self.outcome
+
+    def _sides(self) -> Sides:
+        left, right = _value(self.left), _value(self.right)
+        if self.sign in INDEPENDENCES:
+            return left.term, right.term
+        if right.term == tm.ZERO or (right.term == tm.ONE and left.axes and self.sign in AT_MOST):
+            right = replace(right, axes=left.axes)
+        if _shape(left) != _shape(right) or len(left.axes) > len(_AXES):
+            for choice in Choice.OUTER, Choice.POINTWISE:
+                for other in self.otherwise(choice):
+                    if _shape(_value(other.left)) == _shape(_value(other.right)):
+                        return other._sides()
+            raise Unclear("its two sides are arrays of different shapes")
+        axes = [tm.Var(axis.sort, name) for axis, name in zip(left.axes, _AXES, strict=False)]
+        return left.at(*axes), right.at(*axes)
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        conditions = self.passage.chain.conditions_of(self.number)
+        return self.passage.ranges(conditions, tm.free_variables(self.sides))
+
+    @cached_property
+    def nearby(self) -> list[Ranges]:
+        """The ranges that the prose around it states, which may or may not be its own."""
+        free = tm.free_variables(self.sides)
+        found = [self.passage.ranges([nodes], free) for nodes in self.passage.chain.nearby]
+        return [each for each in found if each.ordered or each.guards]
+
+    @cached_property
+    def names(self) -> frozenset[tm.Name]:
+        return frozenset(part for part in tm.walk(self.sides) if isinstance(part, tm.Name))
+
+    @property
+    def timeless(self) -> dict[Sort, int | None]:
+        return self.left.trace.timeless | self.right.trace.timeless
+
+    @property
+    def guesses(self) -> list[str]:
+        return self.left.trace.guesses + self.right.trace.guesses
+
+    def otherwise(self, choice: Choice) -> Iterator[Relation]:
+        """The step with both members, or either one, read the less usual way."""
+        lefts, rights = (
+            dict.fromkeys([self._reread(n, reading, choice), reading])
+            for n, reading in enumerate(self.readings, self.number)
+        )
+        for left, right in ((left, right) for left in lefts for right in rights):
+            if left.value and right.value and (left, right) != self.readings:
+                yield replace(self, left=left, right=right)
+
+    def _reread(self, n: int, reading: Reading, choice: Choice) -> Reading:
+        if choice not in reading.trace.choices:
+            return reading
+        own = self.passage.reading(n) is reading
+        return self.passage.reading(n, choice) if own else self.passage.read(reading.member, choice)
+
+    def resumed(self) -> Relation | None:
+        """The step as one that goes on from the display before its own."""
+        member = self.passage.chain.resumed.get(self.number)
+        return replace(self, left=self.passage.read(member)) if member else None
+
+    @cached_property
+    def data(self) -> numbers.Data | None:
+        """The numbers or the observations that it states, where its right side lists some."""
+        if self.sign not in ("=", ":=", ROUGHLY):
+            return None
+        return numbers.stated(self.passage, self.left, self.right)
+
+    @cached_property
+    def has_decimals(self) -> bool:
+        nodes = descend(self.left.member.nodes + self.right.member.nodes)
+        return any(node.kind is Kind.NUMBER and "." in node.text for node in nodes)
+
+    @cached_property
+    def names_a_sequence(self) -> bool:
+        """`O = (o_1, ..., o_T)`, or `x_{1:t} = x_1, ..., x_t`."""
+        left, right = (reading.member.nodes for reading in self.readings)
+        listed = [item.variable for item in shapes.items(right) if not item.variable.is_mark(DOTS)]
+        if self.sign not in EQUALS or len(left) != 1 or len({n.text for n in listed}) != 1:
+            return False
+        several = len(listed) > 1 or bool(shapes.stretch(listed[0].sub))
+        letters = self.passage.notation.letters
+        known = all(letters.chain(n) or family(n) in letters.numbered for n in listed)
+        return several and known and left[0].kind is Kind.LETTER and not any(n.bare for n in listed)
+
+    @cached_property
+    def names_parameters(self) -> bool:
+        return shapes.names_parameters(self.left.member.nodes)
+
+    @cached_property
+    def lists_entries(self) -> bool:
+        """`A = a_{11} ... a_{NN}`, or `B = b_i(o_t)`."""
+        left, right = (reading.member.nodes for reading in self.readings)
+        if len(left) != 1 or any(n.is_mark("\\sum", "\\prod", "+", "-") for n in right):
+            return False
+        while len(right) == 1 and right[0].kind in (Kind.GROUP, Kind.TABLE):
+            right = right[0].body
+        named = [node for node in right if node.kind is Kind.LETTER]
+        deeper = all(len(shapes.units(n.sub)) > len(shapes.units(left[0].sub)) for n in named)
+        return bool(named) and deeper and all(n.text.lower() == left[0].text.lower() for n in named)
+
+    @cached_property
+    def is_set_to_zero(self) -> bool:
+        """Whether a derivative is said to vanish."""
+        derivative = any(n.is_mark("\\partial", "\\nabla") for n in descend(self.passage.chain.members[0].nodes))
+        return derivative and bool(self.right.value and self.right.value.term == tm.ZERO)
+
+    @cached_property
+    def gives_a_family(self) -> bool:
+        """Whether its right side is one named distribution, such as N(x; mu, sigma)."""
+        nodes = self.right.member.nodes
+        named = nodes[0].font == "script" or nodes[0].kind in (Kind.WORD, Kind.TEXT) or nodes[0].text == "N"
+        function = nodes[0].text in ("log", "exp") or shapes.is_big_operator(nodes[0])
+        return len(nodes) == 2 and nodes[1].is_group() and named and not function and not self.right.has_probability
+
+
+def relations(passage: Passage) -> Iterator[Relation]:
+    chain = passage.chain
+    for n, sign in enumerate(chain.relations[: len(chain.members) - 1]):
+        if sign in INDEPENDENCES:
+            yield Relation(passage, n, sign, *_independence(passage, n))
+        elif sign in (*EQUALS, *AT_LEAST, *AT_MOST, "\\ne"):
+            yield Relation(passage, n, sign, passage.reading(n), passage.reading(n + 1))
+
+
+def _independence(passage: Passage, n: int) -> tuple[Reading, Reading]:
+    """A ⊥ B | C as P(A, B | C) on the left, and P(A | C) P(B | C) on the right."""
+    context, (left, right) = passage.context(), passage.chain.members[n : n + 2]
+
+    def listed(nodes: Nodes) -> tuple[tm.Event, ...]:
+        found = events.side(context, nodes)
+        if found.undated:
+            raise unclear("a value in this independence has no time", nodes)
+        context.take_whole(tuple(found.parameters))
+        return tuple(found.events)
+
+    try:
+        other, *conditions = split(right.nodes, "|")
+        one, two, given = listed(left.nodes), listed(other), listed(sum(conditions, ()))
+        context.require_all_taken(left.nodes + right.nodes)
+        if not one or not two or len(conditions) > 1:
+            raise unclear("it is not clear what is independent of what", right.nodes)
+    except Unclear as problem:
+        return Reading(left, context.trace, problem=problem), Reading(right, context.trace, problem=problem)
+    product = tm.times(tm.Prob(one, given), tm.Prob(two, given))
+    return (
+        Reading(left, context.trace, Value(tm.Prob(one + two, given))),
+        Reading(right, context.trace, Value(product)),
+    )
+
+
+def _value(reading: Reading) -> Value:
+    if not reading.value:
+        raise reading.problem or Unclear("the member before it is malformed")
+    return reading.value
+
+
+def _shape(value: Value) -> list[Sort]:
+    return [axis.sort for axis in value.axes]

@@ -1,0 +1,198 @@
+"""Whether the rest of a scope bears a verdict out. A guess is no witness, for a step or against it.
+
+Each function gives the unchecked finding that takes the verdict's place, or None.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from .. import terms as tm
+from ..engines.refuter import parameter_sets
+from ..gaps import Gap, Unclear
+from ..interpretation.claims import with_versions
+from ..interpretation.glossary import Basis, Sense
+from ..interpretation.probe import probe
+from ..interpretation.scopes import Scope
+from ..interpretation.solve import Rival, Solution
+from ..notation import cues
+from ..reading.context import Choice
+from ..reading.relations import ROUGHLY, Relation
+from ..terms import FIRST, LAST, Claim, Name, Time
+from .finding import Finding, unchecked
+
+# How many other steps must bear a sense out before a step is accused by it.
+_NEEDED = {Basis.COMMON: 1, Basis.SOLVED: 2, Basis.RECURSION: 1}
+
+
+def _senses(relation: Relation, solution: Solution) -> Iterator[tuple[Name, Sense]]:
+    glossary = solution.glossary
+    names = sorted(glossary.reach(relation.names), key=repr)
+    return ((name, glossary.senses[name]) for name in names if name in glossary.senses)
+
+
+def against_a_pass(relation: Relation, scope: Scope, claim: Claim) -> Finding | None:
+    best = scope.best
+    for name, sense in _senses(relation, best):
+        alone = sense.basis is Basis.SOLVED and best.support(name, besides=relation) < 1
+        if alone and not best.holds(relation, best.glossary.giving(name, None)):
+            reason = f"it holds if {name.key} is the {sense.meaning.label}, but nothing else shows that"
+            return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim, (name, sense.meaning))
+    return _in_another_model(relation, scope, claim, holds=True)
+
+
+def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Finding | None:
+    best = scope.best
+    if withheld := qualified(relation, claim):
+        return withheld
+    guesses = [*relation.guesses, *(g for _, sense in _senses(relation, best) for g in sense.guesses)]
+    guesses += (f"the condition {text} could not be read" for text in relation.ranges.unread)
+    if guesses:
+        return _fails_but(guesses[0], claim)
+    for other, reading in _other_readings(relation, best, claim):
+        if probe(other):
+            return _fails_but(f"it holds if {reading}", claim)
+    for name, sense in _senses(relation, best):
+        for rival in best.rivals(name):
+            if relation in rival.mended and _is_a_match(rival, sense, relation, best):
+                label = rival.sense.meaning.label
+                reading = f"is the {label}" if label else "means what its other formula says"
+                meant = (name, rival.sense.meaning) if label else None
+                return replace(_fails_but(f"it holds if {name.key} {reading}", claim), meant=meant)
+        if best.support(name) < _NEEDED.get(sense.basis, 0) or _may_define(relation, name, sense, best):
+            what = f"is the {sense.meaning.label}" if sense.meaning.label else "means what it meant before"
+            reason = f"it fails if {name.key} {what}, but too little shows that it does"
+            meant = (name, sense.meaning) if sense.meaning.label else None
+            return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim, meant)
+    if best.is_exhausted:
+        reason = "it fails as read, but its section has too many unknown names to rule out others"
+        return unchecked(Unclear(reason, gap=Gap.UNDECIDED), claim)
+    return _in_another_model(relation, scope, claim, holds=False)
+
+
+def against_a_negation(relation: Relation, scope: Scope, claim: Claim) -> Finding | None:
+    """That two sides differ rests on the same evidence as an accusation of their equality."""
+    for name, sense in _senses(relation, scope.best):
+        if scope.best.support(name) < _NEEDED.get(sense.basis, 0):
+            reason = f"too little shows what {name.key} means"
+            return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim)
+    return _in_another_model(relation, scope, claim, holds=False)
+
+
+def qualified(relation: Relation, claim: Claim) -> Finding | None:
+    if word := _qualifier(relation):
+        reason = f'it is false in general, but the text qualifies it ("{word}")'
+        return unchecked(Unclear(reason, gap=Gap.CONDITIONAL), claim)
+    return None
+
+
+def _fails_but(reason: str, claim: Claim) -> Finding:
+    return unchecked(Unclear(f"it fails as read, but {reason}", gap=Gap.OTHER_READING), claim)
+
+
+def _qualifier(relation: Relation) -> str | None:
+    if relation.sign == ROUGHLY:
+        return "≈"
+    passage = relation.passage
+    words = f"{passage.lead} {passage.tail}" if relation.is_inline else passage.lead
+    opens = relation.number == 0 or relation.is_inline
+    return cues.qualifies(f"{relation.remark} {words * opens}")
+
+
+def _is_a_match(rival: Rival, sense: Sense, relation: Relation, solution: Solution) -> bool:
+    """Whether another sense is about as well supported as the one that was chosen."""
+    section = relation.passage.section
+    home = bool(sense.statements) and sense.statements[0].passage.section is section
+    here = [r for r in rival.mended if r.passage.section is section]
+    if not home and not any(r.passage.section is section for r in rival.broken):
+        topical = any(topic in rival.sense.meaning.label for topic in section.topics)
+        if topical or replace(rival, mended=tuple(here), broken=()).gain >= 2:
+            return True  # the section may use the letter for something else
+    gain = rival.gain - (sense.earlier or 0)
+    if sense.basis is Basis.STATED:
+        return gain >= 2
+    if sense.basis is not Basis.TEXTBOOK:
+        return gain >= 0
+    introduces = any(clause.relation is relation for clause in solution.names.clauses[rival.name])
+    return gain >= 2 or (gain == 1 and (introduces or bool(solution.names.worded[rival.name])))
+
+
+def _may_define(relation: Relation, name: Name, sense: Sense, solution: Solution) -> bool:
+    """Whether a step may give its name a new value, and not be a claim about the old one."""
+    names = solution.names
+    own = [clause for clause in names.clauses[name] if clause.relation is relation and not clause.reverse]
+    for clause in names.clauses[name]:  # as in pseudocode: alpha_t(i) = c_t alpha_t(i)
+        left, right = clause.relation.sides or (None, None)
+        if isinstance(right, tm.Mul) and left in right.factors and len(right.factors) == 2:
+            return True
+    if not own or own[0].base or names.is_recursive(own[0], solution.glossary):
+        return False
+    usual = names.usual(name, solution.glossary)
+    announced = cues.defines(relation.passage.lead) and sense.basis is not Basis.STATED
+    return (announced and "estimate" not in sense.meaning.label) or (not usual and not name.sorts)
+
+
+def _other_readings(relation: Relation, solution: Solution, claim: Claim) -> Iterator[tuple[Claim, str]]:
+    """What else the step's own writing could mean."""
+    interpretation, letters = solution.interpretation, relation.passage.notation.letters
+    for choice, reading in (
+        (Choice.OTHER_REACH, "a log or a slash without brackets reaches otherwise"),
+        (Choice.SHORT_END, "a sum over time that gives no range leaves out an end"),
+        (Choice.LATE_START, "a sum over time that gives no range leaves out an end"),
+    ):
+        yield from ((other, reading) for other in interpretation.each(relation.otherwise(choice)))
+    if resumed := relation.resumed():
+        yield from ((other, "it goes on from the display before") for other in interpretation.each(iter([resumed])))
+    yield from ((other, "the end state is meant otherwise") for other in interpretation.other_end(relation))
+    for near in relation.nearby:
+        sides = (tm.times(*near.guards, side) for side in (claim.left, claim.right))
+        yield Claim(*sides, claim.model, claim.ordered + near.ordered), "a range in the text near it is its own"
+    if parameter_sets(claim) > 1:
+        yield with_versions(claim, {}), "its parameter sets are one"
+    yield tm.transform(claim, _without_the_event), "a variable is left out of its own condition"
+    for time in tm.free_times(claim):
+        if time != letters.lettering.time and time not in "ijkl":
+            yield tm.at_time(claim, time, LAST), f"{time} is the length of the sequence"
+    parts = list(tm.walk(claim))
+    latest = max((p for p in parts if isinstance(p, Time) and not p.var), default=FIRST)
+    if latest > FIRST and LAST in tm.walk(claim, unfold=True) and not tm.uses(claim, tm.Times):
+        yield tm.transform(claim, lambda p: latest + p.offset if isinstance(p, Time) and p.var == LAST.var else p), f"the sequence has length {latest.offset}"
+    for sort in dict.fromkeys(p.sort for p in parts if isinstance(p, tm.Lit) and p.sort in claim.model.named):
+        size = 1 + max(p.number for p in parts if isinstance(p, tm.Lit) and p.sort == sort)
+        if size > 1 and not claim.model.named[sort].size:
+            yield replace(claim, model=claim.model.changed(sort, size=size)), f"{sort} has {size} values"
+    times = [FIRST, *(Time(name, by) for name in tm.free_times(claim) for by in (0, 1))]
+    for symbol in sorted(tm.free_variables(claim), key=repr):
+        observed = symbol.sort == letters.symbol and symbol.sort in claim.model.named
+        for time in times if observed and not interpretation.is_update(relation) else ():
+            yield tm.substitute(claim, {symbol: tm.At(symbol.sort, time)}), f"{symbol.name} is the symbol that was observed"
+
+
+def _without_the_event(part: Any) -> Any:
+    """Takes the `x_{1:T}` of `p(x_t | x_{1:T})` for all the other times."""
+    match part:
+        case tm.Prob((tm.Path(sort, time, stop),), given) if time == stop:
+            whole = tm.Path(sort, FIRST, LAST)
+            others = (tm.Path(sort, FIRST, time + -1), tm.Path(sort, time + 1, LAST))
+            events = (event for old in given for event in (others if old == whole else (old,)))
+            return replace(part, given=tuple(events))
+    return part
+
+
+def _in_another_model(relation: Relation, scope: Scope, claim: Claim, *, holds: bool) -> Finding | None:
+    """With this step left out of the count, is a model in which it goes the other way as likely?"""
+    best = scope.best
+    for rival in scope.solutions[1:]:
+        margin = (best.score - best.holds(relation)) - (rival.score - rival.holds(relation))
+        if margin >= 1:
+            continue
+        with suppress(Unclear):
+            other = rival.interpretation.claim(relation)
+            if (probe(other) is False and not rival.holds(relation)) if holds else (rival.holds(relation) or not other.model.stated):
+                outcome = "holds" if holds else "fails"
+                reason = f"it {outcome} in the model that was read, but the text fits another as well"
+                return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
+    return None
