@@ -13,19 +13,22 @@ import sympy
 
 from hmmproof.symbolic import terms as tm
 from hmmproof.symbolic.engines.joint import check_on_joint
-from hmmproof.symbolic.engines.model import Shape
-from hmmproof.symbolic.notation.meanings import i, j, t, usual
+from hmmproof.symbolic.engines.parameters import Shape
+from hmmproof.symbolic.model import hmm
 
 LENGTH = 4
 
 
 def on_the_joint():
-    beta = usual("backward")
-    later = tm.at_time(tm.substitute(beta, {i: j}), "t", t + 1)
-    move = tm.Param(tm.Table.TRANSITION, (i, j))
-    emit = tm.Param(tm.Table.EMISSION, (j, tm.At(tm.Sort.SYMBOL, t + 1)))
-    claim = tm.Claim(beta, tm.Fold(tm.Op.SUM, j, tm.times(move, emit, later)))
-    result = check_on_joint(claim, Shape(2, 2, LENGTH))
+    model, t, i, j = hmm(), tm.Time("t"), tm.Var("z", "i"), tm.Var("z", "j")
+    state, symbol = model.variables
+
+    def beta(time, value):
+        return tm.Prob((tm.Path("x", time + 1, tm.LAST),), (tm.Is(time, value),))
+
+    move, emit = tm.Entry(state.factor, (i, j)), tm.Entry(symbol.factor, (j, tm.At("x", t + 1)))
+    claim = tm.Claim(beta(t, i), tm.Fold(tm.Op.SUM, j, tm.times(move, emit, beta(t + 1, j))), model)
+    result = check_on_joint(claim, Shape((("z", 2), ("x", 2)), LENGTH))
     return result.symbolic and result.agrees
 
 

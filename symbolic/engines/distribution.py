@@ -104,7 +104,7 @@ class Distribution:
         """The budget pays even for a known value, so that no verdict depends on earlier work."""
         model = self.parameters.model
         if budget and not model.is_hmm:
-            budget.spend(_effort(model, self.parameters.shape, frozenset(outcome)) // 8)
+            budget.spend(_effort(model, self.parameters.shape, frozenset(outcome)) // 4)
         key = frozenset(outcome.items())
         if key not in self.known:
             if len(self.known) > 20_000:

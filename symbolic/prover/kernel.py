@@ -168,6 +168,8 @@ def _part_by_part(claim: tm.Claim, hints: Hints) -> int:
             pairs = [quotient(other)]
         case left, right:
             pairs = list(zip(quotient(left), quotient(right), strict=True))
+            if pairs == [(claim.left, claim.right), (tm.ONE, tm.ONE)]:
+                return 0  # the other rules have tried this
     cases = []
     for left, right in pairs:
         part = replace(claim, left=left, right=right)
@@ -189,8 +191,10 @@ def _dropping_terms(claim: tm.Claim, hints: Hints) -> int:
     free = sorted((v for v in tm.free_variables(claim.right) if v.sort != tm.TIME), key=repr)
     paths = dict.fromkeys(part for part in tm.walk(claim.right) if isinstance(part, tm.Path))
     spare: list[tm.Domain] = [*free, *paths]
+    # The whole must exist wherever both sides do, and this left side exists just there.
+    equation = replace(equation, left=tm.Add((claim.left, tm.Mul((tm.ZERO, claim.right)))))
     for op in [tm.Op.SUM] * never_negative(term) + [tm.Op.MAX]:
-        for more in [], *([domain] for domain in spare):
+        for more in (), *combinations(spare, 1), *combinations(spare, 2):
             whole = term
             for domain in (*domains, *more):
                 whole = tm.Fold(op, domain, whole)

@@ -9,6 +9,10 @@ from .latex import STATE_LETTERS, Notation, Reader, Unreadable, free_letters, re
 from .oracle import Step
 
 PROOFS = Path(__file__).parents[2] / "proofs"
+HMM_PAGES = (
+    "backward-and-xi", "baum-welch", "forward-backward", "gradients", "matrices", "mistakes",
+    "paths", "scaling", "silent-start", "sum-product", "variants", "viterbi",
+)  # fmt: skip
 LETTERS = {
     "backward-and-xi": ("i", "o", "T"),
     "forward-backward": ("x", "o", "T"),
@@ -115,7 +119,7 @@ def notation_of(page):
 def handbook():
     """The steps of proofs/ that the oracle reads, and how many other steps there are."""
     cases, unread = [], 0
-    for path in sorted(set(PROOFS.glob("*.md")) - {PROOFS / "worked-example.md"}):
+    for path in (PROOFS / f"{name}.md" for name in HMM_PAGES):
         source = path.read_text(encoding="utf-8")
         # Without its headings a page is one section, in which no name can be defined anew.
         prose = re.sub(r"(?m)^#.*", "", source.partition("$$")[0]).strip()

@@ -7,6 +7,7 @@ model are true steps that no rewrite suggested, or false ones that hide on small
 from hmmproof.symbolic import terms as tm
 from hmmproof.symbolic.engines.numbers import Undefined
 from hmmproof.symbolic.limits import PROOF_STEPS, Budget
+from hmmproof.symbolic.model import hmm
 from hmmproof.symbolic.prover.network import Algebra, Undecided, Unsupported
 from hmmproof.symbolic.prover.timeline import Timeline
 from hmmproof.symbolic.prover.translate import Translator
@@ -24,7 +25,7 @@ VOCABULARIES = [
     events("z_{t-1} z_t z_{t+2} x_1 x_t x_{t-1:t+1} x_T x_{1:T}"),
 ]
 SPANS = {"": range(1, 2), tm.LENGTH: range(1), "t": range(-1, 3)}
-WITH_GAPS = Timeline(SPANS, {"": 0, tm.LENGTH: 8, "t": 4}, frozenset({2, 7}))
+WITH_GAPS = Timeline(SPANS, {"": 0, tm.LENGTH: 8, "t": 4}, {2: 2, 7: 7})
 
 
 def random_term(random, vocabulary):
@@ -45,7 +46,7 @@ def normal_forms():
 
     def form(term):
         algebra.budget = Budget(PROOF_STEPS)
-        translator = Translator(algebra, tm.Variant(), WITH_GAPS, free, None)
+        translator = Translator(algebra, hmm(), WITH_GAPS, free, None)
         try:
             return frozenset(translator.value(convert(term, {}), {}).items())
         except (Undefined, Undecided, Unsupported):

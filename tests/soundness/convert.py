@@ -5,22 +5,21 @@ from hmmproof.symbolic.model import Factor, Parent, hmm
 
 from .latex import TIME_LETTERS, chain_of
 
-SORTS = {"z": "z", "x": "x"}
 TABLES = {"pi": Factor("z"), "a": Factor("z", (Parent("z", 1),)), "b": Factor("x", (Parent("z"),))}
 
 
 def claim_of(step):
     notation, definitions = step.notation, {}
-    variant = hmm(
+    model = hmm(
         silent_start=notation.silent_start, ending=notation.ending, varying=notation.varying
     )
     return tm.Claim(
-        *convert((step.left, step.right), definitions), variant, convert(step.ordered, definitions)
+        *convert((step.left, step.right), definitions), model, convert(step.ordered, definitions)
     )
 
 
 def variable(letter):
-    return tm.Var(tm.TIME if letter in TIME_LETTERS else SORTS[chain_of(("var", letter))], letter)
+    return tm.Var(tm.TIME if letter in TIME_LETTERS else chain_of(("var", letter)), letter)
 
 
 def convert(tree, definitions):
@@ -33,19 +32,19 @@ def convert(tree, definitions):
         case ("var", letter):
             return variable(letter)
         case ("at", chain, time):
-            return tm.At(SORTS[chain], inner(time))
+            return tm.At(chain, inner(time))
         case ("lit", chain, number):
-            return tm.Lit(SORTS[chain], number)
+            return tm.Lit(chain, number)
         case ("end",):
             return tm.End("z")
         case ("run", chain, start, stop):
-            return tm.Path(SORTS[chain], inner(start), inner(stop))
+            return tm.Path(chain, inner(start), inner(stop))
         case ("times", letter, start, stop):
             return tm.Times(letter, inner(start), inner(stop))
         case ("num", value):
             return tm.Const(value)
         case ("size", chain):
-            return tm.Size(SORTS[chain])
+            return tm.Size(chain)
         case ("prob", events, given, model):
             return tm.Prob(inner(events), inner(given), model)
         case ("table", name, indices, time):

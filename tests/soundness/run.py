@@ -11,6 +11,8 @@ from rich.progress import track
 from .cases import handbook
 from .collisions import collisions, normal_forms, tiny_values
 from .constructs import READ_BY_BOTH, TRANSLATED, constructs
+from .graphs import trials as on_graphs
+from .graphs.draw import graph_cases, written_cases
 from .mutate import mutant
 from .rewrites import chains
 from .trials import by_engines, by_prover, by_reader
@@ -20,6 +22,8 @@ PROVABLE = {
     "rewrite chains", "equal normal forms", "equal on a tiny model", "messages",
     "products over time", "path sums", "scaling",
     "forward-backward", "backward-and-xi", "sum-product", "paths", "mistakes",
+    "graphs: independences", "graphs: marginalisations", "graphs: rewrites", "graphs: recursions",
+    "graphs: factorisations", "graphs: later moves",
 }  # fmt: skip
 LEAST_PROVED = 0.98
 
@@ -47,6 +51,11 @@ PARTS = {
         by_prover,
         2000,
     ),
+    "graphs": (lambda r: graph_cases(r, "directed"), on_graphs.by_prover, 21000),
+    "graphs, all engines": (lambda r: graph_cases(r, "directed"), on_graphs.by_engines, 3000),
+    "undirected": (lambda r: graph_cases(r, "undirected"), on_graphs.by_engines, 1500),
+    "assumptions": (lambda r: graph_cases(r, "assumed"), on_graphs.by_engines, 1000),
+    "graphs, as text": (written_cases, on_graphs.by_reader, 2500),
 }
 
 

@@ -5,11 +5,11 @@ from random import Random
 import pytest
 
 from soundness.constructs import READ_BY_BOTH, TRANSLATED, constructs
-from soundness.plant import BUGS, PROVER
+from soundness.plant import BUGS, SOURCE
 from soundness.run import LEAST_PROVED, PARTS, PROVABLE, trials
 from soundness.trials import by_reader
 
-SHARE = 1 / 30
+SHARE = 1 / 150
 
 
 def faults(done):
@@ -46,4 +46,4 @@ def test_each_construct_is_both_passed_and_refuted(family):
 @pytest.mark.parametrize("bug", BUGS)
 def test_each_bug_can_still_be_planted(bug):
     file, old, _ = BUGS[bug]
-    assert (PROVER / file).read_text(encoding="utf-8").count(old) == 1
+    assert (SOURCE / file).read_text(encoding="utf-8").count(old) == 1

@@ -8,22 +8,11 @@ from fractions import Fraction
 import hmmproof
 from hmmproof.symbolic.prover.hints import potentials
 from hmmproof.symbolic.prover.kernel import prove
-from hmmproof.symbolic.terms import Sort
-from hmmproof.symbolic.verdicts.decide import Fails, Holds, Nowhere, decide
+from hmmproof.symbolic.verdicts.decide import Fails, decide
 
-from .cases import Case
-from .convert import claim_of
+from .convert import TABLES, claim_of
 from .oracle import TOLERANCE, Evaluation, Model, transcendental, truth
-
-PASSES = ("proved", "verified", "definition", "skipped")
-
-
-@dataclass(frozen=True)
-class Trial:
-    case: Case
-    true: bool | None  # None where the two sides exist nowhere
-    verdict: str
-    fault: str | None
+from .verdicts import trial_of, verdict_of
 
 
 @dataclass(frozen=True)
@@ -64,16 +53,25 @@ def exact(rows):
     return tuple(map(exact, rows)) if isinstance(rows, tuple) else Fraction(str(rows))
 
 
+def model_from(parameters):
+    """The product's tables, in the oracle's form."""
+    length, states = parameters.shape.length, range(parameters.shape.size("z"))
+
+    def matrix(name, time):
+        return exact(tuple(parameters.row(TABLES[name], (state,), time) for state in states))
+
+    first = parameters.model.first
+    moves = tuple(matrix("a", left + 1) for left in range(length + 1))
+    return Model(
+        exact(parameters.row(TABLES["pi"], (), first)), moves, matrix("b", 1), length, first
+    )
+
+
 def from_point(point):
-    models = [
-        Model(*exact((m.initial, m.transitions, m.emissions[0])), m.shape.length, m.variant.first)
-        for m in point.models
-    ]
     at = {
-        key if isinstance(key, str) else ("z" if sort is Sort.STATE else "x", key): value
-        for (sort, key), value in point.values.items()
+        key if isinstance(key, str) else (sort, key): n for (sort, key), n in point.values.items()
     }
-    return Witness(models, at, str(point.left), str(point.right))
+    return Witness(list(map(model_from, point.versions)), at, str(point.left), str(point.right))
 
 
 def from_report(example):
@@ -104,13 +102,7 @@ def judged(case, verdict, witness=None):
     fault = witness.fault(step) if witness and step else None
     if witness and step and not fault:
         true = False  # perhaps only at a size that the oracle does not try by itself
-    if verdict == "bug":
-        fault = "the engines disagree"
-    elif verdict in PASSES and true is False:
-        fault = "false pass"
-    elif verdict in ("refuted", "malformed") and true:
-        fault = "false accusation"
-    return Trial(case, true, verdict, fault)
+    return trial_of(case, true, verdict, fault)
 
 
 def by_reader(case):
@@ -121,15 +113,9 @@ def by_reader(case):
 
 
 def by_engines(case):
-    match decide(claim_of(case.step())):
-        case Holds(proof=proof):
-            return judged(case, "proved" if proof else "verified")
-        case Fails(witness):
-            return judged(case, "refuted", from_point(witness))
-        case Nowhere():
-            return judged(case, "malformed")
-        case undecided:
-            return judged(case, "bug" if undecided.bug else "unchecked")
+    decision = decide(claim_of(case.step()))
+    witness = from_point(decision.witness) if isinstance(decision, Fails) else None
+    return judged(case, verdict_of(decision), witness)
 
 
 def by_prover(case):

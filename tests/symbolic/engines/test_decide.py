@@ -13,8 +13,9 @@ from soundness.trials import by_engines, by_reader
 import hmmproof
 from hmmproof.symbolic import terms as tm
 from hmmproof.symbolic.engines.joint import check_on_joint
-from hmmproof.symbolic.engines.model import Shape
+from hmmproof.symbolic.engines.parameters import Shape
 from hmmproof.symbolic.engines.refuter import Search
+from hmmproof.symbolic.model import hmm
 from hmmproof.symbolic.prover.kernel import Proof
 from hmmproof.symbolic.verdicts import decide as deciding
 from hmmproof.symbolic.verdicts.decide import Fails, Holds, Nowhere, decide
@@ -27,6 +28,14 @@ VANDERMONDE = " ".join(rf"(\pi_{a} - \pi_{b})" for a, b in combinations("ijlm", 
 
 def claim(page, formula):
     return claim_of(Case("", page, formula).step())
+
+
+def in_an_hmm(left, right):
+    return tm.Claim(left, right, hmm())
+
+
+def sized(states, symbols, length):
+    return Shape((("z", states), ("x", symbols)), length)
 
 
 @pytest.fixture
@@ -54,8 +63,8 @@ def test_a_step_that_holds_on_small_models_is_refuted_on_the_first_that_breaks_i
 ):
     trial = by_engines(Case("", page, formula))
     assert (trial.verdict, trial.true, trial.fault) == ("refuted", False, None)
-    shape = decide(claim(page, formula)).witness.models[0].shape
-    assert (shape.states, shape.length) == (states, length)
+    shape = decide(claim(page, formula)).witness.versions[0].shape
+    assert (shape.size("z"), shape.length) == (states, length)
 
 
 def test_a_report_gives_a_counterexample_in_small_fractions_that_the_oracle_confirms():
@@ -97,14 +106,14 @@ def test_a_logarithm_of_a_number_may_stand_beside_a_probability():
 
 
 def test_the_root_of_zero_is_zero_and_not_left_out():
-    same = tm.Same(tm.Var(tm.Sort.STATE, "i"), tm.Var(tm.Sort.STATE, "j"))
-    assert isinstance(decide(tm.Claim(tm.Pow(same, tm.Const(Fraction(1, 2))), tm.ONE)), Fails)
+    same = tm.Same(tm.Var("z", "i"), tm.Var("z", "j"))
+    assert isinstance(decide(in_an_hmm(tm.Pow(same, tm.Const(Fraction(1, 2))), tm.ONE)), Fails)
 
 
 def test_the_largest_of_a_list():
     entry = claim(PLAIN, r"\pi_i = 1").left
-    assert isinstance(decide(tm.Claim(tm.Largest((entry, tm.ONE, tm.ZERO)), tm.ONE)), Holds)
-    assert isinstance(decide(tm.Claim(tm.Largest((entry, tm.ONE)), entry)), Fails)
+    assert isinstance(decide(in_an_hmm(tm.Largest((entry, tm.ONE, tm.ZERO)), tm.ONE)), Holds)
+    assert isinstance(decide(in_an_hmm(tm.Largest((entry, tm.ONE)), entry)), Fails)
 
 
 def test_a_counterexample_for_an_argmax_is_more_than_a_tie():
@@ -114,8 +123,8 @@ def test_a_counterexample_for_an_argmax_is_more_than_a_tie():
 
 def test_the_joint_does_not_vouch_for_a_size_at_which_nothing_exists():
     step = claim(PLAIN, "p(x_3) = p(x_3)")
-    assert check_on_joint(step, Shape(2, 2, 2)) is None
-    assert check_on_joint(step, Shape(2, 2, 3)).agrees
+    assert check_on_joint(step, sized(2, 2, 2)) is None
+    assert check_on_joint(step, sized(2, 2, 3)).agrees
 
 
 def test_a_step_both_proved_and_refuted_is_a_bug_and_passes_nothing(patch):
@@ -127,7 +136,7 @@ def test_a_step_both_proved_and_refuted_is_a_bug_and_passes_nothing(patch):
 
 
 def test_the_joint_catches_what_the_other_engines_miss(patch):
-    patch("search", lambda *_, **__: Search(shapes=[Shape(2, 3, 6)], shortest=2))
+    patch("search", lambda *_, **__: Search(shapes=[sized(2, 3, 6)], shortest=2))
     assert isinstance(decide(claim(BOTH, TRANSPOSED)), Fails)
     patch("prove", lambda *_: Proof(1))
     assert decide(claim(BOTH, TRANSPOSED)).bug

@@ -9,6 +9,7 @@ from soundness.convert import claim_of
 from soundness.oracle import truth
 
 from hmmproof.symbolic import terms as tm
+from hmmproof.symbolic.model import hmm
 from hmmproof.symbolic.prover.hints import potentials
 from hmmproof.symbolic.prover.kernel import prove
 
@@ -137,8 +138,8 @@ def test_the_false_step_is_not(rule):
 
 
 def test_a_wrong_hint_proves_nothing():
-    def states_so_far(name, body, variant):
-        yield tm.Prob((tm.Path(tm.Sort.STATE, tm.FIRST, tm.Time(name)),))
+    def states_so_far(name, body, model):
+        yield tm.Prob((tm.Path("z", tm.FIRST, tm.Time(name)),))
 
     true = rf"p(z_{{1:T}}) = \pi_{{z_1}} {MOVES}"
     transposed = true.replace("z_{s-1} z_s", "z_s z_{s-1}")
@@ -155,7 +156,7 @@ def test_sides_that_exist_nowhere_have_no_proof():
 
 
 def test_the_last_state_may_be_any_named_one():
-    second, last = tm.Lit(tm.Sort.STATE, 1), tm.Lit(tm.Sort.STATE, -1)
-    claim = tm.Claim(tm.Same(second, last), tm.ZERO)
+    second, last = tm.Lit("z", 1), tm.Lit("z", -1)
+    claim = tm.Claim(tm.Same(second, last), tm.ZERO, hmm())
     assert not prove(claim, potentials)
-    assert prove(replace(claim, left=tm.Same(second, tm.Lit(tm.Sort.STATE, 0))), potentials)
+    assert prove(replace(claim, left=tm.Same(second, tm.Lit("z", 0))), potentials)

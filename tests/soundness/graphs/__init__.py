@@ -1,0 +1,1 @@
+"""Steps about random model graphs. Only `convert.py` and `trials.py` import the product."""

@@ -1,0 +1,37 @@
+"""Holds the product's verdict against the oracle's truth, and names the fault."""
+
+from dataclasses import dataclass
+
+from hmmproof.symbolic.verdicts.decide import Fails, Holds, Nowhere
+
+PASSES = ("proved", "verified", "definition", "skipped")
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: object
+    true: bool | None  # None where the two sides exist nowhere
+    verdict: str
+    fault: str | None
+
+
+def verdict_of(decision):
+    match decision:
+        case Holds(proof=proof):
+            return "proved" if proof else "verified"
+        case Fails():
+            return "refuted"
+        case Nowhere():
+            return "malformed"
+    return "bug" if decision.bug else "unchecked"
+
+
+def trial_of(case, true, verdict, fault=None):
+    """`fault` is what was wrong with the counterexample, if anything."""
+    if verdict == "bug":
+        fault = "the engines disagree"
+    elif verdict in PASSES and true is False:
+        fault = "false pass"
+    elif verdict in ("refuted", "malformed") and true:
+        fault = "false accusation"
+    return Trial(case, true, verdict, fault)
