@@ -149,7 +149,7 @@ class Printer:
                 return self.time(time + (1 - self.lettering.origin))
             case tm.Prob(events, given, version):
                 bar = f" | {self.events(given)}" if given else ""
-                return f"P{chr(39) * max(version - 1, 0)}({self.events(events)}{bar})"
+                return f"P{chr(39) * (version > 1)}({self.events(events)}{bar})"
             case tm.Entry():
                 return self.entry(term)
             case tm.Same(left, right):
@@ -179,7 +179,7 @@ class Printer:
                 inside = self.factor(body) if isinstance(body, tm.Add) else self.term(body)
                 return f"{_OPS[op]}{script(self.domain(domain))} {inside}"
             case tm.Derivative(body, entry):
-                return f"∂{self.factor(body)}/∂{self.entry(entry)}"
+                return f"∂{self.factor(body)}/∂{self.term(entry)}"
             case tm.When(time, base, then, otherwise):
                 when = f"{self.time(time)}={self.time(base)}"
                 return f"{self.term(then)} at {when}, else {self.term(otherwise)}"
