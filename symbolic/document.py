@@ -23,6 +23,7 @@ from .sources import files
 from .sources.document import Directive, Formula, Heading, Item, Prose, Source, Unreadable
 from .syntax.layout import Chain, Layout
 from .syntax.macros import Macros
+from .syntax.nodes import Nodes
 from .terms import Name, Sort
 
 _STATEMENT = re.compile(r"(model|assume)\s+(.*)", re.DOTALL)
@@ -74,12 +75,15 @@ class Document:
         notation = notations(chains, self.declarations.letters, on_topic=on_topic)
         contents = {section: Content(notation[section].letters, []) for section in chains}
         arrays: dict[Name, tuple[Sort, ...]] = {}
+        supposed: dict[Section, tuple[Nodes, ...]] = {}
         mentions = []
         for position, chain in enumerate(self.layout.chains):
             section, piece = self.sections[chain.section], self._pieces.get(chain.formulas[0])
             lead, tail = section.around(piece) if piece is not None else ("", "")
             kind, where = self._statements.get(chain, (None, ""))
-            passage = Passage(chain, position, section, notation[section], arrays, lead, tail, kind)
+            passage = Passage(chain, position, section, notation[section], arrays, lead, tail, kind, supposed.get(section, ()))
+            if stated := passage.supposition():
+                supposed[section] = (*passage.supposed, stated)
             if defined := dict(defined_arrays(passage)):
                 arrays = arrays | defined
                 passage = replace(passage, arrays=arrays, _readings={})

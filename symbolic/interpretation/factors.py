@@ -102,6 +102,10 @@ def statement(chain: list[Relation]) -> Statement | None:
 def _statement(relation: Relation, head: tm.Term, body: tm.Term) -> Statement | None:
     timeless = set(relation.timeless)
     firsts = _firsts((head, body), timeless)
+    if isinstance(head, tm.Use) and not relation.number and isinstance(body, tm.Mul):
+        variables = tuple(_factors(body, timeless))
+        dated = variables and all(v.timed and v.parents and not any(p.past for p in v.parents) for v in variables)
+        return Statement(relation, variables, "table") if dated else None
     if isinstance(head, tm.Use) and not relation.number and isinstance(body, Prob):
         general = not any(isinstance(a, tm.Lit) for a in head.arguments)
         if not general or len(body.events) != 1 or singles(body.given) is None:
@@ -167,6 +171,7 @@ def variables_of(node: object, timeless: dict[Sort, int | None]) -> list[Variabl
     parts = list(tm.walk(node, unfold=True))
     paths = [tm.extent(p) for p in parts if isinstance(p, tm.Path | tm.Is)]
     paths += [tm.one_at(p.sort, p.time) for p in parts if isinstance(p, tm.At)]
+    paths += [tm.one_at(p.value.sort, p.time) for p in parts if isinstance(p, tm.With)]
     dated = {p.sort for p in paths if p.start != ALWAYS or p.stop != ALWAYS}
     early = {p.sort for p in paths if p.start == ALWAYS}
     return [

@@ -19,7 +19,8 @@ def probe(claim: tm.Claim) -> bool | None:
     parts = list(tm.walk(claim, unfold=True))
     folds = [part for part in parts if isinstance(part, tm.Fold)]
     wide = any(isinstance(f.domain, tm.Path) and f.domain.start != f.domain.stop for f in folds)
-    chooses = any(fold.op is tm.Op.ARGMAX for fold in folds)
+    piecewise = any(f.op in (tm.Op.MAX, tm.Op.ARGMAX) for f in folds) or bool(claim.model.assumptions)
+    piecewise |= any(isinstance(part, tm.Same | tm.NotAbove | tm.Lit) for part in parts)
     model, found = claim.model, None
     length = 3 + (model.longest_lag > 1 or (model.is_hmm and not wide)) if model.timed else 2
     try:
@@ -27,7 +28,7 @@ def probe(claim: tm.Claim) -> bool | None:
         shape = Shape(sizes[min(len(sizes) - 1, model.is_hmm or len(model.variables) < 2)], length)
         sampler, budget = Sampler(claim), Budget(PROBE_STEPS)
         with ctx.workprec(BALL_BITS):
-            for trial in range(1, 6 if chooses else 2):  # two choices often agree by chance
+            for trial in range(1, 7 if piecewise else 2):  # two choices often agree by chance
                 for point in sampler.points(shape, trial, budget):
                     if differs(point, claim):
                         return False

@@ -60,7 +60,8 @@ def settings(contents: Mapping[Section, Content], *, on_topic: bool) -> dict[Sec
         elif base.origin == UNSTATED and on_topic:
             base = _named(Named.HMM, letters, SHOWN)
         named = _named(section.named, letters) if section.named else None
-        same = named and (base.kind is named.kind is not None or _spells_out(base, named, section))
+        same = named and base.origin != SHOWN and (base.kind is named.kind is not None or _spells_out(base, named, section))
+        same = same or (base.origin == DECLARED and keeper and not contents[keeper].relations)
         setting = _stated(base if not named or same else named, content, section)
         rivals: list[Setting] = []
         if setting != base or named:

@@ -49,10 +49,14 @@ _SENTENCE_END = re.compile(rf"[.!?](?:\s|$)|[。！？]|\n[ \t]*\n|\n[ \t]*[-*#]
 _ADOPTS = _pattern(r"\b(?:we|our|let|consider|now|here|is an?)\b|我们|考虑")
 _IN_PASSING = _pattern(r"\b(?:can|could|may|might|also|later|will|not|unlike|such as|see)\b|可以|不")
 _SUPPOSES = _pattern(r"\b(?:suppos(?:e|ing)|assum(?:e|ing)|if|impos(?:e|ing))\b|假设|假定|如果|若")
+_ASSUMES = _pattern(r"\b(?:suppose|assume)\b|假设|假定")
+_CONDITIONS = r"\b(?:suppos(?:e|ing)|if|when(?:ever)?|unless|provided|in the (?:special )?case)\b|如果|若|当(?!前|然)"
+_PROPERTIES = r"=|stationar|symmetric|uniform|independen|determinis|homogen|\bequal|\bzero|平稳|独立|对称|均匀"
+# A condition before a display counts only if it is one that a model or a time could meet.
+_CONDITIONAL = _pattern(rf"({_CONDITIONS})[^,，:]*(?:{_PROPERTIES}|[<>]|\\[lg]e)")
 _QUALIFIES = _pattern(
-    r"\b(?:suppos(?:e|ing)|if|when(?:ever)?|unless|provided|cannot|can't|not|no longer|wrong"
-    r"|indicates|special case|for (?:example|instance)|up to|approximately|independent|stationary)\b"
-    r"|如果|若|当(?!前|然)|不能|并不|不成立"
+    rf"({_CONDITIONS}|\b(?:cannot|can't|not|wrong|indicates|for (?:example|instance)|e\.g|up to"
+    r"|approximately|stationary|assum(?:e|ing))\b|不能|并不|不成立|例如)"
 )
 _OPERATES = _pattern(r"\b(?:times|divided|multiplied|plus|minus|squared)\b|乘以|除以")
 _DEFINES = _pattern(r"\b(?:(?:re)?defin\w+|let|denot\w+|write|put|set)\b|定义|記|记|令|设|定義")
@@ -104,10 +108,18 @@ def supposes(words: str) -> bool:
     return bool(_SUPPOSES.search(words))
 
 
-def qualifies(words: str) -> str | None:
-    """The word by which a formula may be offered as something less than a general truth."""
-    found = _QUALIFIES.search(re.sub(r"\$[^$]*\$", " ", words))
-    return found[0] if found else None
+def qualifies(words: str, *, close: bool) -> str | None:
+    """The word by which a formula may be offered as something less than a general truth.
+
+    `close`: the words share a row or a sentence with it, and do not only lead up to a display.
+    """
+    found = _QUALIFIES.search(re.sub(r"\$[^$]*\$", " ", words)) if close else _CONDITIONAL.search(words)
+    return found[1] if found else None
+
+
+def assumes(words: str) -> bool:
+    """Whether a supposition lasts, as one that opens with "if" does not."""
+    return bool(_ASSUMES.search(words))
 
 
 def operates(words: str) -> bool:

@@ -22,6 +22,11 @@ def tag(node: Node) -> str:
     return f"^{{{spelling(node.sup)}}}" if node.sub and (numbered or worded) else ""
 
 
+def is_complement(node: Node) -> bool:
+    marked = spelling(node.sup) in ("c", "C", "\\complement") or node.accent == "\u0304"
+    return marked and node.text.isupper() and not node.sub
+
+
 def family(node: Node) -> str:
     """`X_t` and `x_t` are one variable: the capital is only its random form."""
     return (node.text.lower() if node.kind is Kind.LETTER else node.text) + tag(node)
@@ -43,7 +48,7 @@ class Mention:
 
 def mention(node: Node, value: Nodes = ()) -> Mention | None:
     """For what has the form of a variable: `x_t`, `x^{(t)}`, `x_{1:t}`, `x_1^t` or `z_{nk}`."""
-    if node.kind is not Kind.LETTER or node.text in WHOLE_MODELS:
+    if node.kind is not Kind.LETTER or node.text in WHOLE_MODELS or is_complement(node):
         return None
     script = node.sub or node.sup
     upper = node.sup if node.sub and node.sup and not node.sup[0].is_group() else None
@@ -123,7 +128,10 @@ class Survey:
         for row in self.rows:
             for n, node in enumerate(row):
                 if node.kind is Kind.LETTER and not shapes.is_probability(row, n):
-                    units = shapes.units(node.sub) + shapes.units(bracket_after(row, n))
+                    inside = bracket_after(row, n)
+                    listed = all(len(piece) < 4 for piece in split(inside, ",", ";", "|"))
+                    plain = listed and not any(m.is_mark("\\odot", "*", "+") for m in inside)
+                    units = shapes.units(node.sub) + shapes.units(inside * plain)
                     for before, unit in enumerate(units):
                         if unit[0].sub and (found := mention(unit[0])):
                             yield node, before, found

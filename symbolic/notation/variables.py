@@ -11,7 +11,7 @@ from ..lettering import Lettering
 from ..syntax.nodes import Kind, Node, spelling
 from . import cues, habits, shapes
 from .letters import Letters
-from .mentions import Mention, Survey, family, mention
+from .mentions import Mention, Survey, family, is_complement, mention
 from .shapes import offset
 
 Declared = Mapping[str, list[str]]
@@ -29,7 +29,7 @@ def chains_in(survey: Survey) -> Counter[str]:
     for name, _, seen in survey.arguments:
         usual = any(name.text == letter for letter, _ in habits.TEXTBOOK)
         timed = seen.first.letter in {"t", "n", *survey.times} or seen.family == "o"
-        if timed and (usual or seen.family == "o") and seen.family[-1].isalpha():
+        if timed and (usual or seen.family == "o") and len(seen.family) == 1:
             found[seen.family] += 1
     return found
 
@@ -51,13 +51,8 @@ def infer(
         numbering=_numbering(survey, letters),
         events=frozenset(i.variable.text for i in survey.items if is_complement(i.variable)),
         random=_random(survey),
-        timeless=_timeless(survey, letters),
+        timeless=_timeless(survey, letters, sequential=not fixed_network),
     )
-
-
-def is_complement(node: Node) -> bool:
-    marked = spelling(node.sup) in ("c", "C", "\\complement") or node.accent == "\u0304"
-    return marked and node.text.isupper() and not node.sub
 
 
 def _numbered(survey: Survey, uses: Counter[str]) -> frozenset[str]:
@@ -65,11 +60,12 @@ def _numbered(survey: Survey, uses: Counter[str]) -> frozenset[str]:
     return frozenset(uses) - lettered
 
 
-def _timeless(survey: Survey, letters: Letters) -> frozenset[str]:
+def _timeless(survey: Survey, letters: Letters, *, sequential: bool) -> frozenset[str]:
     plain = (i.variable for i in survey.items if not i.variable.sub and i.variable.kind is Kind.LETTER)
     taken = {*letters.sequences, *(letter for letter, _ in letters.stretches), "O"}
     if letters.chains:
         taken |= {*habits.SEQUENCES, *"ijkl"}
+        taken |= {*(letters.state + letters.symbol + letters.symbol.upper()) * sequential}
     return frozenset(family(n) for n in plain if not letters.chain(n) and n.text not in taken)
 
 

@@ -120,17 +120,24 @@ def complete(context: Context, binder: Binder, body: list[Value]) -> None:
             binder.paths.append(path)
 
 
-def joined(first: Binder, last: Binder) -> Binder:
+def joined(context: Context, first: Binder, last: Binder) -> Binder:
     """Two sums with dots between them."""
     match first.paths, last.paths:
         case [a], [b] if a.sort == b.sort and first.node.text == last.node.text:
+            _take_same_limits(context, first, last)
             singles = a.start == a.stop and b.start == b.stop
             run = events.ordered(a.sort, a.start, b.stop, listed=True)
             return replace(first, paths=[run if singles else Path(a.sort, a.start, b.stop)])
     raise unclear("it is not clear what the dots between these operators leave out")
 
 
-def merged(first: Binder, second: Binder) -> Binder | None:
+def _take_same_limits(context: Context, kept: Binder, dropped: Binder) -> None:
+    one, other = ((b.limits.low, b.limits.high, b.limits.within) for b in (kept, dropped))
+    for mine, theirs in zip(one, other, strict=True):
+        context.take_whole(theirs if spelling(mine) == spelling(theirs) else ())
+
+
+def merged(context: Context, first: Binder, second: Binder) -> Binder | None:
     """Two neighbouring sums as one, if one runs over a stretch that the other's time extends."""
     match first.paths, second.paths:
         case [Path() as a], [Path() as b] if (
@@ -141,6 +148,7 @@ def merged(first: Binder, second: Binder) -> Binder | None:
         ):
             for low, high in (a, b), (b, a):
                 if low.stop + 1 == high.start:
+                    _take_same_limits(context, first, second)
                     return replace(first, paths=[Path(a.sort, low.start, high.stop)])
     return None
 

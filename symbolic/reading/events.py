@@ -8,9 +8,8 @@ from itertools import pairwise
 from .. import terms as tm
 from ..notation import habits, shapes
 from ..notation.forms import unwrapped
-from ..notation.mentions import family, tag
+from ..notation.mentions import family, is_complement, tag
 from ..notation.shapes import Item
-from ..notation.variables import is_complement
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, spelling
 from ..terms import ALWAYS, FIRST, LAST, LENGTH, TIME, Is, Path, Sort, Time
 from .context import Context, unclear, unknown
@@ -39,7 +38,7 @@ def whole_sequence(context: Context, node: Node) -> Path | None:
         return None
     sort = letters.sequences.get(node.text) or letters.chain(node)
     usual = habits.SEQUENCES.get(node.text) if letters.chains or node.text == "O" else None
-    if letters.chains and family(node) in (letters.state, letters.symbol):
+    if letters.chains and family(node) in {letters.state, letters.symbol} - letters.timeless:
         sort = sort or family(node)
     sort = sort or (usual and letters.sort(usual))
     if not sort or (node.text not in letters.sequences and node.text in "ijkl"):

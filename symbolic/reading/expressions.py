@@ -64,7 +64,7 @@ def _summands(context: Context, nodes: Nodes) -> list[_Summand]:
             integral, n = _integral(context, nodes, n)
             pieces.append(integral)
         elif shapes.is_big_operator(node) and not factors.lists_its_arguments(nodes, n):
-            _add_binder(pieces, binders.binder(context, node))
+            _add_binder(context, pieces, binders.binder(context, node))
         elif _is_differential(nodes, n):
             context.take(node)
             n += 1 + (nodes[n + 2 : n + 3] != () and nodes[n + 2].is_mark(DOTS))
@@ -81,11 +81,11 @@ def _summands(context: Context, nodes: Nodes) -> list[_Summand]:
     return summands
 
 
-def _add_binder(pieces: list[Piece], new: Binder) -> None:
+def _add_binder(context: Context, pieces: list[Piece], new: Binder) -> None:
     if pieces[-1:] == [DOTS] and isinstance(first := pieces[-2:][0], Binder):
         del pieces[-2:]
-        new = binders.joined(first, new)
-    while pieces and isinstance(pieces[-1], Binder) and (both := binders.merged(pieces[-1], new)):
+        new = binders.joined(context, first, new)
+    while pieces and isinstance(pieces[-1], Binder) and (both := binders.merged(context, pieces[-1], new)):
         new = both
         pieces.pop()
     pieces.append(new)

@@ -40,7 +40,7 @@ def factor(context: Context, nodes: Nodes, n: int) -> tuple[Value, int]:
         return found
     if node.kind is Kind.NUMBER:
         return _number(context, node), 1
-    if found_value := _quantity(context, node, bracket):
+    if not (node.bare and _is_a_matrix(context, nodes, n)) and (found_value := _quantity(context, node, bracket)):
         return found_value, 1
     form = context.around.notation.speller.form(nodes, n)
     if not form:
@@ -108,7 +108,7 @@ def _quantity(context: Context, node: Node, bracket: Node | None) -> Value | Non
         term = tm.Fold(Op.SUM, tm.Sequences(), tm.ONE)
     elif node.text in values.sizes and (letters.chains or values.sizes[node.text] in values.shown or node.text == "N"):
         term = tm.Size(values.sizes[node.text])
-    elif node.text in {*letters.lengths, *letters.times} and not context.around.arrays.get(tm.Name(node.text, (), node.text)) and not _is_also_a_matrix(context, node):
+    elif node.text in {*letters.lengths, *letters.times}:
         lettering, is_length = letters.lettering, node.text in letters.lengths
         shift = lettering.origin - 1 - lettering.last * is_length
         term = tm.Count((LAST if is_length else Time(node.text)) + shift)
@@ -121,11 +121,11 @@ def _quantity(context: Context, node: Node, bracket: Node | None) -> Value | Non
     return _raised(context, Value(term), node.sup)
 
 
-def _is_also_a_matrix(context: Context, node: Node) -> bool:
-    """Whether T names the transitions, where another letter is the length."""
+def _is_a_matrix(context: Context, nodes: Nodes, n: int) -> bool:
+    """Whether a letter such as T, which also has entries, stands before a factor."""
     sorts = context.around.notation.sorts
-    indexed = sorts and any(len(each) == 2 for each in sorts.signatures.get(node.text, ()))
-    return bool(indexed) and any(len(each) == 1 for key, group in sorts.signatures.items() for each in group) and "T" not in context.around.outer  # type: ignore[union-attr]
+    entries = sorts and any(len(each) == 2 for each in sorts.signatures.get(nodes[n].text, ()))
+    return bool(entries) and any(node.kind is not Kind.MARK for node in nodes[n + 1 : n + 2])
 
 
 def _number(context: Context, node: Node) -> Value:

@@ -42,8 +42,9 @@ def applied(context: Context, form: Form) -> Value:
     fixed = [p for nodes in form.fixed for p in events.variable(context, nodes[0])]
     context.take_whole(_without_power(form))
 
-    date, sorts = _date(dates), [sort for sort, _ in arguments]
-    if date and TIME not in sorts and _takes_a_time(context, form, sorts):
+    sorts = [sort for sort, _ in arguments]
+    date = None if TIME in sorts else _date(dates)
+    if date and _takes_a_time(context, form, sorts):
         arguments, date = [(TIME, date), *arguments], None
     missing = _missing(context, form, label, arguments)
     own = next((a for _, a in arguments if isinstance(a, Time)), None)

@@ -10,13 +10,14 @@ from itertools import islice
 from .. import terms as tm
 from ..gaps import Edit, Slip, Span, Unclear
 from ..limits import TooLarge
-from ..notation import habits, shapes
+from ..notation import cues, habits, shapes
 from ..notation.mentions import Survey
 from ..notation.notation import Notation
 from ..notation.sections import Section
 from ..syntax import brackets
 from ..syntax.layout import Chain, Member, reparsed
 from ..syntax.nodes import OPENERS, Kind, Node, Nodes, descend, rows_of, span, spelling
+from ..syntax.rows import is_condition
 from ..syntax.tokens import LOOK_ALIKES
 from ..syntax.typeset import typeset
 from ..terms import TIME, Sort
@@ -101,6 +102,7 @@ class Passage:
     lead: str = ""  # the sentence that leads up to it
     tail: str = ""  # and the rest of that sentence
     declared: str | None = None  # "model" or "assume", where a comment states it
+    supposed: tuple[Nodes, ...] = ()  # the ranges that its section has assumed so far
     _readings: dict[tuple[int, Choice | None], Reading] = field(default_factory=dict)
 
     @cached_property
@@ -198,6 +200,15 @@ class Passage:
         mended = self.with_edits(reading.member, edits, choice)
         slip = Slip(message, span(idle), edits)
         return replace(mended, member=reading.member, slip=slip) if mended.value else reading
+
+    def supposition(self) -> Nodes:
+        """What it is as a range, if it reads like "suppose that u < t"."""
+        chain = self.chain
+        if len(chain.members) != 2 or chain.relations[0] not in ("<", ">", "\\le", "\\ge") or not cues.assumes(self.lead):
+            return ()
+        left, right = (member.nodes for member in chain.members)
+        nodes = (*left, Node(Kind.MARK, chain.relations[0], left[-1].end, right[0].start), *right)
+        return nodes if is_condition(nodes) else ()
 
     def ranges(self, conditions: list[Nodes], free: frozenset[tm.Var]) -> Ranges:
         return read_ranges(self.context(), conditions, free) if conditions else Ranges()

@@ -87,7 +87,7 @@ class Relation:
 
     @cached_property
     def ranges(self) -> Ranges:
-        conditions = self.passage.chain.conditions_of(self.number)
+        conditions = [*self.passage.chain.conditions_of(self.number), *self.passage.supposed]
         return self.passage.ranges(conditions, tm.free_variables(self.sides))
 
     @cached_property
@@ -99,7 +99,8 @@ class Relation:
 
     @cached_property
     def names(self) -> frozenset[tm.Name]:
-        return frozenset(part for part in tm.walk(self.sides) if isinstance(part, tm.Name))
+        terms = self.sides or tuple(reading.value.term for reading in self.readings if reading.value)
+        return frozenset(part for part in tm.walk(terms) if isinstance(part, tm.Name))
 
     @property
     def timeless(self) -> dict[Sort, int | None]:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..notation import shapes
+from ..notation import habits, shapes
 from ..notation.letters import Letters
 from ..syntax.nodes import Nodes, descend, spelling
 from .context import Context, unclear
+
+_OF_ONE_SEQUENCE = {letter for letter, parts in habits.TEXTBOOK if habits.TIME in parts}
 
 
 def unnumbered(nodes: Nodes, letters: Letters) -> Nodes:
@@ -38,7 +40,7 @@ def read_against_one(context: Context, nodes: Nodes) -> Nodes:
         return nodes
     parts = [
         *shapes.probabilities(nodes),
-        *(n for n in descend(nodes) if n.text in shapes.POSTERIORS and n.sub),
+        *(n for n in descend(nodes) if n.text in _OF_ONE_SEQUENCE and n.sub),
     ]
     for part in parts:
         if len(marks) > 1 or not any(shapes.superscript_mark(n) in marks for n in descend((part,))):

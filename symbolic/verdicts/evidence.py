@@ -22,6 +22,7 @@ from ..notation import cues
 from ..reading.context import Choice
 from ..reading.relations import ROUGHLY, Relation
 from ..terms import FIRST, LAST, Claim, Name, Time
+from .decide import Fails, decide
 from .finding import Finding, unchecked
 
 # How many other steps must bear a sense out before a step is accused by it.
@@ -53,7 +54,7 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
     if guesses:
         return _fails_but(guesses[0], claim)
     for other, reading in _other_readings(relation, best, claim):
-        if probe(other):
+        if other != claim and probe(other) and not isinstance(decide(other), Fails):
             return _fails_but(f"it holds if {reading}", claim)
     for name, sense in _senses(relation, best):
         for rival in best.rivals(name):
@@ -97,9 +98,8 @@ def _qualifier(relation: Relation) -> str | None:
     if relation.sign == ROUGHLY:
         return "≈"
     passage = relation.passage
-    words = f"{passage.lead} {passage.tail}" if relation.is_inline else passage.lead
-    opens = relation.number == 0 or relation.is_inline
-    return cues.qualifies(f"{relation.remark} {words * opens}")
+    words = f"{passage.lead} {passage.tail}" if relation.is_inline else passage.lead * (not relation.number)
+    return cues.qualifies(relation.remark, close=True) or cues.qualifies(words, close=relation.is_inline)
 
 
 def _is_a_match(rival: Rival, sense: Sense, relation: Relation, solution: Solution) -> bool:
@@ -152,7 +152,8 @@ def _other_readings(relation: Relation, solution: Solution, claim: Claim) -> Ite
         yield Claim(*sides, claim.model, claim.ordered + near.ordered), "a range in the text near it is its own"
     if parameter_sets(claim) > 1:
         yield with_versions(claim, {}), "its parameter sets are one"
-    yield tm.transform(claim, _without_the_event), "a variable is left out of its own condition"
+    left_out = {p: _without_the_event(p) for p in tm.walk(claim) if isinstance(p, tm.Prob)}
+    yield tm.replaced(claim, left_out), "a variable is left out of its own condition"
     for time in tm.free_times(claim):
         if time != letters.lettering.time and time not in "ijkl":
             yield tm.at_time(claim, time, LAST), f"{time} is the length of the sequence"

@@ -29,10 +29,12 @@ def is_probabilistic(reading: Reading, solution: Solution) -> bool:
     }
     if not reading.value:
         return bool(reading.indexed & (known | usual if model.stated else known))
-    if tm.uses(reading.value.term, tm.Prob, tm.Entry):
+    if tm.uses(reading.value.term, tm.Prob, tm.Entry, tm.Same) or (reading.value.axes and model.stated):
         return True
     names = [part for part in tm.walk(reading.value.term) if isinstance(part, tm.Name)]
-    messages = any(tm.TIME in name.sorts and set(name.sorts) & set(model.named) for name in names)
+    timed = (name for name in names if name.sorts[1:] and name.sorts[0] == tm.TIME != name.sorts[-1])
+    letters = {letter for letter, parts in habits.TEXTBOOK if habits.TIME in parts}
+    messages = any(name.letter in letters or set(name.sorts) & set(model.named) for name in timed)
     return messages or any(name in glossary.senses and name.letter in known for name in names)
 
 
@@ -88,7 +90,8 @@ def _gives_a_law(relation: Relation, solution: Solution, probabilistic: bool) ->
         return False
     right = relation.right.value
     if right and tm.is_numeric(right.term):
-        return not tm.free_variables(term) and not solution.holds(relation) and (bool(entry) or not model.stated or bool(relation.timeless))
+        particular = not tm.free_variables(term) and not tm.uses(term, tm.At)
+        return particular and not solution.holds(relation) and (bool(entry) or not model.stated or bool(relation.timeless))
     if not entry or not right or right.axes or not isinstance(child := entry.indices[-1], tm.Var):
         return bool(entry) or not model.stated or bool(relation.timeless)
     # A formula for a whole row must at least sum to 1, unless it is a density.
