@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 from ..limits import FORMULA_TOKENS, TooLarge
+from . import decorations
+from .definitions import (
+    DEFINER,
+    NO_VALUE,
+    OWN,
+    TRUE,
+    Macro,
+    Parameter,
+    Texts,
+    definitions,
+    spelled,
+    texts,
+)
 from .tokens import Token
 
-_OWN = " own"
-_LEANING = {"_", "^", "\\begin", "\\end", "\\left", "\\right"}
-_DEFINERS = {
-    "\\newcommand", "\\renewcommand", "\\providecommand", "\\DeclareMathOperator",
-    "\\def", "\\gdef", "\\let",
-}  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Macro:
-    body: tuple[str, ...]
-    arguments: int = 0
-    default: tuple[str, ...] | None = None  # of an optional first argument
+DEPTH = {"{": 1, "}": -1}
+ARGUMENT_TEST = re.compile(r"\\If(NoValue|Value|Boolean|Blank)(TF|T|F)")
 
 
 class Stream:
@@ -30,9 +33,12 @@ class Stream:
         self.pending = tokens[::-1]
         self.end = 0  # of the last token taken
 
+    def more(self) -> bool:
+        return bool(self.pending)
+
     def peek(self) -> str:
         """The next token that is not a space."""
-        while self.pending and self.pending[-1].text == " ":
+        while self.more() and self.pending[-1].text == " ":
             self.pending.pop()
         return self.pending[-1].text if self.pending else ""
 
@@ -41,23 +47,37 @@ class Stream:
         self.end = token.end
         return token
 
+    def push(self, tokens: list[Token]) -> None:
+        self.pending += reversed(tokens)
+
     def accept(self, text: str) -> bool:
         return self.peek() == text and bool(self.take())
 
     def until(self, closer: str) -> list[Token]:
         taken, depth = [], 0
-        while self.pending:
+        while self.more():
             token = self.take()
             if token.text == closer and depth == 0:
                 break
-            depth += {"{": 1, "}": -1}.get(token.text, 0)
+            depth += DEPTH.get(token.text, 0)
             taken.append(token)
         return taken
 
+    def through(self, closer: Texts, most: int = FORMULA_TOKENS) -> list[Token] | None:
+        """The tokens up to and with a closer outside braces. If there is none, takes nothing."""
+        taken: list[Token] = []
+        depth = 0
+        while depth >= 0 and len(taken) < most and self.more():
+            taken.append(token := self.take())
+            depth += DEPTH.get(token.text, 0)
+            if depth == -(closer == ("}",)) and texts(taken[-len(closer) :]) == closer:
+                return taken
+        self.push(taken)
+        return None
+
     def closes(self) -> bool:
         """Whether the brace that comes next has a partner."""
-        depths = accumulate({"{": 1, "}": -1}.get(t.text, 0) for t in reversed(self.pending))
-        return 0 in depths
+        return 0 in accumulate(DEPTH.get(token.text, 0) for token in reversed(self.pending))
 
     def argument(self) -> list[Token]:
         if self.peek() == "{" and self.closes():
@@ -72,68 +92,133 @@ class Stream:
 @dataclass
 class Macros:
     known: dict[str, Macro] = field(default_factory=dict)
+    _groups: list[dict[str, Macro | None]] = field(default_factory=list)  # what each one hides
 
     def expand(self, tokens: list[Token]) -> list[Token]:
-        """Definitions among the tokens take effect and vanish."""
+        """Definitions among the tokens take effect and vanish, and so does what only decorates."""
         stream, done, work = Stream(tokens), [], 0
+        slides = decorations.Slides()
         while stream.pending:
             token = stream.take()
-            if token.text in _DEFINERS:
-                self._define(token.text, stream)
-            elif macro := self.known.get(token.text):
-                body = _call(macro, token, stream)
-                stream.pending += reversed(body)
-                work += len(body) + 10
-                if work > FORMULA_TOKENS:
-                    raise TooLarge(f"the macro {token.text} expands without end")
+            name = token.text
+            if name[0] != "\\":
+                done.append(token)
+                continue
+            if name in ("\\begin", "\\end"):
+                name += _environment(stream)
+            if macro := self.known.get(name):
+                body = self._called(name, macro, token, stream)
+            elif macro := decorations.macro(name := name.removesuffix(OWN), stream):
+                slides.note(name, stream)
+                body = self._called(name, macro, token, stream)
+            elif ARGUMENT_TEST.fullmatch(name):
+                body = chosen(name, stream)
             else:
-                done.append(token._replace(text=token.text.removesuffix(_OWN)))
-        return done
+                done += self._obeyed(token._replace(text=token.text.removesuffix(OWN)), stream)
+                continue
+            stream.push(body)
+            work += len(body) + 10
+            if work > FORMULA_TOKENS:
+                raise TooLarge(f"the macro {token.text} expands without end")
+        return decorations.plain(done)
 
-    def _define(self, definer: str, stream: Stream) -> None:
-        stream.accept("*")
-        name = "".join(token.text for token in stream.argument()).strip()
-        arguments, default = 0, None
-        if count := stream.optional():
-            arguments = int(count[0].text) if count[0].text in "123456789" else 0
-            default = stream.optional()
-        while stream.accept("#") and stream.peek():
-            arguments += bool(stream.take())
-        if definer == "\\let":
-            stream.accept("=")
-        body = tuple(token.text for token in stream.argument())
-        if definer == "\\DeclareMathOperator":
-            body = ("\\operatorname", "{", *body, "}")
-        if definer == "\\let" and len(body) == 1:
-            # The suffix keeps TeX's own command, whatever its name is given to later.
-            self.known[name] = self.known.get(body[0], Macro((body[0] + _OWN,)))
-        elif name.startswith("\\") and (definer != "\\providecommand" or name not in self.known):
-            optional = None if default is None else tuple(token.text for token in default)
-            self.known[name] = Macro(body, min(arguments, 9), optional)
+    def _called(self, name: str, macro: Macro, token: Token, stream: Stream) -> list[Token]:
+        if name.endswith("}") and len(name) > 2:
+            stream.argument()  # the environment's name
+        if (body := call(macro, token, stream)) is None:
+            raise TooLarge(f"{name} is not followed by the arguments that it is defined with")
+        # Without braces, `x_\macro` would take only the first token as its subscript.
+        return braced(body, token, stream) if macro.is_whole else body
+
+    def _obeyed(self, token: Token, stream: Stream) -> list[Token]:
+        if token.text == "\\global" and DEFINER.fullmatch(stream.peek()):
+            self.define(stream.take().text, stream, everywhere=True)
+        elif DEFINER.fullmatch(token.text):
+            self.define(token.text, stream)
+        elif token.text == "\\begingroup":
+            self.begin_group()
+        elif token.text == "\\endgroup":
+            self.end_group()
+        else:
+            return decorations.without_settings(token, stream)
+        return []
+
+    def define(self, definer: str, stream: Stream, *, everywhere: bool = False) -> dict[str, Macro]:
+        defined = dict(definitions(definer, stream))
+        for name, macro in defined.items():
+            if len(macro.body) == 1 and macro.body[0].endswith(OWN):
+                copied = macro.body[0].removesuffix(OWN)
+                macro = self.known.get(copied, macro if copied[0] == "\\" else Macro((copied,)))
+            if name.startswith("\\") and not ("rovide" in definer and name in self.known):
+                self.assign(name, macro, everywhere=everywhere or definer in ("\\gdef", "\\xdef"))
+        return defined
+
+    def assign(self, name: str, macro: Macro, *, everywhere: bool = False) -> None:
+        if everywhere:
+            for group in self._groups:
+                group.pop(name, None)
+        elif self._groups:
+            self._groups[-1].setdefault(name, self.known.get(name))
+        self.known[name] = macro
+
+    def begin_group(self) -> None:
+        self._groups.append({})
+
+    def end_group(self) -> None:
+        for name, macro in self._groups.pop().items() if self._groups else ():
+            if macro:
+                self.known[name] = macro
+            else:
+                self.known.pop(name, None)
 
 
-def _call(macro: Macro, name: Token, stream: Stream) -> list[Token]:
+def _environment(stream: Stream) -> str:
+    """The `{name}` that comes next, which stays there."""
+    stream.peek()
+    ahead = spelled(reversed(stream.pending[-40:]))
+    return ahead[: ahead.find("}") + 1]
+
+
+def call(macro: Macro, name: Token, stream: Stream) -> list[Token] | None:
     """The macro's own tokens take the span of the whole call; arguments keep theirs."""
-    arguments = []
-    if macro.default is not None:
-        given = stream.optional()
-        arguments.append([name._replace(text=t) for t in macro.default] if given is None else given)
-    arguments += [stream.argument() for _ in range(macro.arguments - len(arguments))]
+    arguments = {}
+    for number, parameter in enumerate(macro.parameters, 1):
+        if (argument := _argument(parameter, name, stream)) is None:
+            return None
+        arguments[str(number)] = argument
     body, end = iter(macro.body), max(stream.end, name.end)
-    numbered = {str(n): argument for n, argument in enumerate(arguments, 1)}
     tokens = []
     for text in body:
-        if text == "#" and (number := next(body, "")) in numbered:
-            tokens += numbered[number]
-            if len(tokens) > FORMULA_TOKENS:
-                break
+        if text == "#" and (text := next(body, "#")) in arguments:
+            tokens += arguments[text]
+            if len(tokens) > 10 * FORMULA_TOKENS:
+                raise TooLarge(f"the macro {name.text} expands without end")
         else:
             tokens.append(Token(text, name.start, end))
-    # Without braces, `x_\macro` would take only the first token as its subscript.
-    braced = [Token("{", name.start, end), *tokens, Token("}", name.start, end)]
-    return braced if _is_whole(macro) else tokens
+    return tokens
 
 
-def _is_whole(macro: Macro) -> bool:
-    """Whether a body stands alone, and is no command that still waits for its argument."""
-    return len(macro.body) > 1 and macro.body[0] not in _LEANING
+def _argument(parameter: Parameter, name: Token, stream: Stream) -> list[Token] | None:
+    opener, closer, default = parameter.opener, parameter.closer, parameter.default
+    if not all(map(stream.accept, opener)):
+        return None if default is None else [name._replace(text=text) for text in default]
+    if closer:
+        end, taken = stream.end, stream.through(closer)
+        stream.end = stream.end if taken else end
+        return taken and taken[: -len(closer)]
+    return stream.argument() if default is None else [name._replace(text=TRUE)]
+
+
+def braced(tokens: list[Token], name: Token, stream: Stream) -> list[Token]:
+    end = max(stream.end, name.end)
+    return [Token("{", name.start, end), *tokens, Token("}", name.start, end)]
+
+
+def chosen(test: str, stream: Stream) -> list[Token]:
+    """The branch that an `ARGUMENT_TEST` of xparse takes."""
+    match = ARGUMENT_TEST.fullmatch(test)
+    assert match
+    value = spelled(stream.argument())
+    holds = {"NoValue": value == NO_VALUE, "Value": value != NO_VALUE, "Boolean": value == TRUE}
+    branches = {letter: stream.argument() for letter in match[2]}
+    return branches.get("T" if holds.get(match[1], not value) else "F", [])

@@ -16,11 +16,22 @@ class Token(NamedTuple):
     end: int
 
 
+class Assembled(str):
+    """A stretch of a document that is set as something else: the call of a macro, say.
+
+    `latex` is what is set, and `spans` has the place in the document of each of its characters.
+    """
+
+    latex: str
+    spans: list[tuple[int, int]]
+
+
 _TOKEN = re.compile(
     r"%[^\n]*|&(?:amp|lt|gt|nbsp);|<br\s*/?>|\\{3,4}(?![A-Za-z])|\\\\(?=[{}|_])"
     r"|\\(?:[A-Za-z]+|.)|\s+|.",
     re.DOTALL,
 )
+_DOUBLED_TOKEN = re.compile(r"\\(\\(?:[A-Za-z]+|[,;!]))|" + _TOKEN.pattern, re.DOTALL)
 # What Markdown themes make authors type, and characters that NFKC leaves alone.
 _SPELLINGS = {
     "\\_": "_", "\\*": "*", "\\^": "^", "&amp;": "&", "&lt;": "<", "&gt;": ">", "&nbsp;": "~",
@@ -34,18 +45,28 @@ _SPELLINGS = {
     "ℓ": "\\ell", "【": "[", "】": "]",
 }  # fmt: skip
 LOOK_ALIKES = dict(zip("│┃ǀ丨οоаіјрхуРАВОХΑΒΟΡΤΝ", "||||ooaijpxyPABOXABOPTN", strict=True))
+_DOUBLED = re.compile(r"(?<!\\)\\\\(?=[A-Za-z]{2})")
+_SINGLE = re.compile(r"(?<!\\)(\\\\)*\\[A-Za-z]")
 _SCRIPTS = {"<sub>": "_", "<super>": "^"}
 
 
 def tokenize(text: str, offset: int = 0) -> list[Token]:
+    if isinstance(text, Assembled):
+        spans = text.spans
+        return [
+            Token(word, spans[min(start, len(spans) - 1)][0], spans[end - 1][1])
+            for word, start, end in tokenize(text.latex)
+        ]
     if len(text) > FORMULA_CHARACTERS:
         raise TooLarge(f"the formula is longer than the limit of {FORMULA_CHARACTERS:,} characters")
     tokens: list[Token] = []
     script = ""  # while in a run of Unicode subscripts or superscripts
     # `\\{` is an escaped `\{` when its partner is escaped too; else a row ends there.
-    escapable = tuple("|_}" + "{" * ("\\\\}" in text))
-    for match in _TOKEN.finditer(text):
-        raw, start, end = match[0], offset + match.start(), offset + match.end()
+    escapable = tuple("|_" + "{}" * ("\\\\{" in text and "\\\\}" in text))
+    # Where Markdown eats one backslash, every command has two.
+    doubled = _DOUBLED.search(text) and not _SINGLE.search(text)
+    for match in (_DOUBLED_TOKEN if doubled else _TOKEN).finditer(text):
+        raw, start, end = match[match.lastindex or 0], offset + match.start(), offset + match.end()
         if raw == "\\\\" and text.startswith(escapable, match.end()):
             tokens.append(Token("\\", start, end))
             continue
