@@ -1,35 +1,35 @@
-"""Finds delimited mathematics and macro definitions, for Markdown and LaTeX alike."""
+"""Finds mathematics between delimiters in text that is not LaTeX."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from .document import Item, Source, formula
+from .document import Item, Source, blanked, formula
 
-ENVIRONMENTS = (
-    r"(?:equation|align|alignat|flalign|xalignat|aligned|gather|gathered|eqnarray|multline|split"
-    r"|displaymath|math|dmath|IEEEeqnarray|cases|array)\*?"
+DISPLAYS = (
+    r"(?:equation|(?:fl|x{1,2})?align(?:at)?|gather|(?:sub|IEEE)?eqnarray|multline|displaymath"
+    r"|dmath|empheq|(?:sub)?numcases)\*?"
 )
+ENVIRONMENTS = rf"(?:{DISPLAYS}|(?:aligned(?:at)?|gathered|split|math|cases|array)\*?)"
+# Where Markdown eats one backslash, authors type two, and escape the star.
 OPENER = (
-    r"(?P<definition>\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|def|let)\b)"
-    r"|(?P<math>\$\$|\$`|\$|\\\\?[\[(]|\\begin\{" + ENVIRONMENTS + r"\})"
-    r"|\\."
+    r"(?P<math>\$\$|\$`|\$latex |\$|\\\\?[\[(]|\\?\\begin\{"
+    + ENVIRONMENTS.replace(r"\*?", r"(?:\\?\*)?")
+    + r"\})|\\."
 )
 _BLANK_LINE = re.compile(r"\n[ \t>]*(?:\n|$)|\Z")
 _TEXT = re.compile(r"\\(?:text|mbox|tag|label|intertext|math|operatorname)\w*\*?\s*\{[^{}]*\}|%.*")
 _PROSE = re.compile(
     r"(?<![\\\w])[A-Za-z][a-z]+,? [a-z]{2,},? [a-z]{2,}\b|[\u3040-\ud7af]{2}|^#", re.M
 )
-_DEFINITION_HEAD = re.compile(
-    r"\*?\s*(?:\{\s*\\\w+\s*\}|\\[A-Za-z]+)(?:\s*\[[^\]\n]*\]|\s*#\d)*\s*"
-)
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
-_CONTROL_WORD = re.compile(r"=?\s*\\[A-Za-z]+")
-_QUOTE_MARKS = re.compile(r"^[ \t]*>[ \t>]*", re.MULTILINE)
-_BAR_OUTSIDE = re.compile(r"\$ ?\\?\| ?\$(?=[^$\n|]{0,200}[)\]][^$\n|]{0,200}\$)")  # $P(a$\|$b)$
-_SIGN_OUTSIDE = re.compile(r"\$ += +\$(?!\$)")  # $a$ = $b$
-_LONGEST_DEFINITION = 20_000
+# Quote marks, and the tags that keep Liquid away from a formula's braces.
+_NOT_MATHEMATICS = re.compile(r"(?<=\n)[ \t]*>[ \t>]*|\{%-?\s*(end)?raw\s*-?%\}")
+_PARAGRAPH = re.compile(r"(?:[ \t]*+\S.*\n?)++")
+_LONGEST_INLINE = 5_000
+_LONGEST_BOX = 300
 
 
 def has_prose(text: str) -> bool:
@@ -37,44 +37,59 @@ def has_prose(text: str) -> bool:
 
 
 def looks_like_latex(text: str) -> bool:
-    return bool(re.search(r"=|\\(propto|approx|equiv|triangleq)", text)) and bool(
+    return bool(re.search(r"=|\\(propto|approx|equiv|triangleq|gets|leftarrow)", text)) and bool(
         re.search(r"\\[A-Za-z]{2}|(?<![A-Za-z])[^\W\d]_[{\w]|[_^]\{", text)
     )
 
 
 def unquoted(text: str) -> str:
-    first, newline, rest = text.partition("\n")
-    return first + newline + _QUOTE_MARKS.sub(lambda marks: " " * len(marks[0]), rest)
+    return _NOT_MATHEMATICS.sub(lambda marks: blanked(marks[0]), text)
 
 
-def group_end(text: str, start: int) -> int:
-    """Just past the brace group that opens at `start`, or `start` if none does."""
-    depth = 0
-    for brace in _BRACE.finditer(text, start, start + _LONGEST_DEFINITION):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
-        if depth <= 0 or text[start] != "{":
-            return brace.end() if text[start] == "{" else start
-    return start
+def closer_of(opener: str) -> str:
+    if "begin" in opener:
+        return opener.replace("begin", "end")
+    if opener[0] == "$":
+        return opener.removesuffix("latex ")[::-1]
+    return opener.replace("[", "]").replace("(", ")")
+
+
+def equations(source: Source, start: int, text: str) -> Iterator[Item]:
+    """Those of a `math` directive of Sphinx, where a blank line starts the next one."""
+    first, depth = None, 0
+    for part in _PARAGRAPH.finditer(text):
+        first = part.start() if first is None else first
+        depth += part[0].count("\\begin") - part[0].count("\\end")
+        if depth <= 0:
+            yield from formula(source, start + first, text[first : part.end()])
+            first, depth = None, 0
+    if first is not None:
+        yield from formula(source, start + first, text[first:])
+
+
+@lru_cache(maxsize=64)
+def _literal(text: str) -> re.Pattern[str]:
+    """An escaped `$` closes nothing, and nor does `\\\\[2pt]` open anything."""
+    escapable = text[0] == "$" or text in ("\\[", "\\(")
+    return re.compile(r"(?<![^\\]\\)" * escapable + re.escape(text))
 
 
 class Delimiters:
-    """Reads what an `OPENER` match begins. `text` is the source's, with comments blanked."""
+    """Reads what an `OPENER` match begins."""
 
-    def __init__(self, source: Source, text: str) -> None:
-        self.source, self.text = source, text
+    def __init__(self, source: Source) -> None:
+        self.source, self.text = source, source.text
         self.position = 0
         self._last: dict[re.Pattern[str], tuple[int, int]] = {}
 
     def find(self, closer: str, start: int) -> int:
-        """`str.find` that gives the text's length for "nowhere". An escaped `$` closes nothing."""
-        return self._search(
-            re.compile(r"(?<![^\\]\\)" * (closer[0] == "$") + re.escape(closer)), start
-        )
+        """`str.find` that gives the text's length for "nowhere"."""
+        return self.search(_literal(closer), start)
 
     def paragraph_end(self, start: int) -> int:
-        return self._search(_BLANK_LINE, start)
+        return self.search(_BLANK_LINE, start)
 
-    def _search(self, pattern: re.Pattern[str], start: int) -> int:
+    def search(self, pattern: re.Pattern[str], start: int) -> int:
         """Remembers the last answer, so that many openers without a closer take linear time."""
         searched_from, found = self._last.get(pattern, (0, -1))
         if not searched_from <= start <= found:
@@ -83,61 +98,65 @@ class Delimiters:
             self._last[pattern] = start, found
         return found
 
-    def read(self, match: re.Match[str]) -> Iterator[Item]:
-        """Leaves `position` just past what it read."""
-        self.position = match.end()
-        if match["definition"]:
-            if head := _DEFINITION_HEAD.match(self.text, match.end()):
-                alias = _CONTROL_WORD.match(self.text, head.end())
-                self.position = alias.end() if alias else group_end(self.text, head.end())
-                yield from self.emit(match.start(), self.position, standalone=False)
-        elif opener := match["math"]:
-            yield from self.enclosed(match.start(), opener, _closer(opener))
-
-    def enclosed(self, outer: int, opener: str, closer: str) -> Iterator[Item]:
-        start = outer + len(opener)
+    def enclosed(self, outer: int, opener: str) -> tuple[int, int] | None:
+        """The extent of the formula, if there is one. Leaves `position` just past what it read."""
+        self.position = start = outer + len(opener)
+        closer, environment = closer_of(opener), "begin" in opener
         stop, limit = self.find(closer, start), self.paragraph_end(start)
-        environment = opener.startswith("\\begin")
         if opener == "$":
-            limit = min(limit, start + 5_000)
-            while (bar := _BAR_OUTSIDE.match(self.text, stop, limit)) and _is_open(
-                self.text[start:stop]
-            ):
-                stop = self.find("$", bar.end())
-            while sign := _SIGN_OUTSIDE.match(self.text, stop, limit):
-                stop = self.find("$", sign.end())
-            price = (
-                self.text[start : start + 1].isdigit() and self.text[stop + 1 : stop + 2].isdigit()
-            )
-            closed = stop < limit and not price
-            if closed and has_prose(inside := self.text[start:stop]):
-                closed = looks_like_latex(inside) and not inside[-1].isspace()
+            limit = min(limit, start + _LONGEST_INLINE)
+            stop = self._past_boxes(start, stop, limit)
+            closed = stop < limit and self._is_formula(start, stop)
             limit = min(limit, stop, self.find("\n", start))
         else:
-            closed = stop < limit or (
-                stop < len(self.text)
-                and (environment or not has_prose(self.text[limit : min(stop, limit + 2_000)]))
-            )
+            again = self.find(opener, start)
+            if re.search(r"[\[(]|\{" + DISPLAYS, opener) and again < stop:  # these do not nest
+                closed, limit = False, min(limit, again)
+            else:
+                rest = self.text[limit : min(stop, limit + 2_000)]
+                closed = stop < limit or (
+                    stop < len(self.text) and (environment or not has_prose(rest))
+                )
+                limit = min(limit, again)
         if closed:
             self.position = stop + len(closer)
         elif looks_like_latex(self.text[start:limit]):
             self.position = stop = limit  # a missing closer must not hide the formula
         else:
-            return
-        start, stop = (outer, self.position) if environment else (start, stop)
-        yield from self.emit(
-            start, stop, standalone=self.source.opens_line(outer) or "\n" in self.text[start:stop]
-        )
+            return None
+        return (outer + opener.startswith("\\\\"), self.position) if environment else (start, stop)
+
+    def _past_boxes(self, start: int, stop: int, limit: int) -> int:
+        """The first dollar that is not one of a pair in braces, as in `\\text{for $t$}`."""
+        depth = 0
+        while stop < limit:
+            depth += sum(map(_step, _BRACE.findall(self.text, start, stop)))
+            level, braces = 0, _BRACE.finditer(self.text, stop, min(limit, stop + _LONGEST_BOX))
+            end = (
+                next((b.end() for b in braces if (level := level + _step(b[0])) < 0), 0)
+                if depth > 0
+                else 0
+            )
+            if not end or self.text.count("$", stop, end) % 2:
+                break
+            start, stop = stop, self.find("$", end)
+        return stop
+
+    def _is_formula(self, start: int, stop: int) -> bool:
+        """Dollars also stand in prices, and in code such as `fit$alpha`."""
+        inside, after = self.text[start:stop], self.text[stop + 1 : stop + 2]
+        if inside[:1].isdigit() and after.isdigit():
+            return False
+        opens_another = inside[-1:].isspace() and not inside[:1].isspace() and after.strip()
+        if has_prose(inside) or (
+            opens_another and re.search(r"[a-z]{2} $", inside) and "\\" not in inside
+        ):
+            return looks_like_latex(inside) and not inside[-1].isspace()
+        return True
 
     def emit(self, start: int, stop: int, *, standalone: bool) -> Iterator[Item]:
         return formula(self.source, start, unquoted(self.text[start:stop]), standalone)
 
 
-def _is_open(text: str) -> bool:
-    return text.count("(") > text.count(")")
-
-
-def _closer(opener: str) -> str:
-    if opener.startswith("\\begin"):
-        return opener.replace("begin", "end")
-    return opener[::-1] if opener[0] == "$" else opener.replace("[", "]").replace("(", ")")
+def _step(brace: str) -> int:
+    return {"{": 1, "}": -1}.get(brace, 0)

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import re
+from array import array
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+
+from ..syntax.tokens import Assembled, Token
 
 _DIRECTIVE = re.compile(r"\s*hmmproof\s*:\s*(.*?)\s*$", re.DOTALL)
+_COMMAND = re.compile(r"\\[A-Za-z]+")
 _TEX_COMMENT = re.compile(r"\\.|%+([^\n]*)", re.DOTALL)
 
 
@@ -25,13 +30,22 @@ class Source:
     cell: int | None = None
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+    def _line_starts(self) -> array[int]:
+        return array("I", chain([0], (match.end() for match in re.finditer("\n", self.text))))
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column, from 1."""
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
+
+    def line_start(self, line: int) -> int:
+        """The offset of a line, counting from 0. Past the last line, that of the end."""
+        return self._line_starts[line] if line < len(self._line_starts) else len(self.text)
+
+    def holds(self, token: Token) -> bool:
+        """Whether a token is written where it stands, and does not come from a macro."""
+        written = len(token.text) == token.end - token.start
+        return written and self.text.startswith(token.text, token.start)
 
     def describe(self, offset: int) -> str:
         return f"cell {self.cell}, " * bool(self.cell) + f"line {self.position(offset)[0]}"
@@ -51,6 +65,21 @@ class Formula:
     text: str  # as long as the source's, with what is not mathematics blanked
     standalone: bool = True
     problem: str | None = None  # why mathematics that belongs here could not be read
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def latex(self) -> str:
+        return self.text.latex if isinstance(self.text, Assembled) else self.text
+
+    @property
+    def pieces(self) -> list[Token]:
+        """What `assembled` would make it of."""
+        if isinstance(text := self.text, Assembled):
+            return [Token(c, *span) for c, span in zip(text.latex, text.spans, strict=True)]
+        return [Token(c, offset, offset + 1) for offset, c in enumerate(text, self.start)]
 
 
 @dataclass(frozen=True)
@@ -92,6 +121,25 @@ def formula(source: Source, start: int, text: str, standalone: bool = True) -> I
     yield Formula(source, start, text, standalone)
     for comment in tex_comments(text) if "%" in text else ():
         yield from directive(source, start + comment.start(), comment[1])
+
+
+def assembled(source: Source, pieces: Iterable[Token], standalone: bool = True) -> Formula:
+    """A formula of pieces that stand apart in the source, or do not stand there at all."""
+    latex: list[str] = []
+    spans: list[tuple[int, int]] = []
+    for piece in pieces:
+        if latex and piece.text[:1].isalpha() and _COMMAND.fullmatch(latex[-1]):
+            latex.append(" ")
+            spans.append(spans[-1])
+        latex.append(piece.text)
+        if source.holds(piece):
+            spans += ((offset, offset + 1) for offset in range(piece.start, piece.end))
+        else:
+            spans += [(piece.start, piece.end)] * len(piece.text)
+    start, stop = min(span[0] for span in spans), max(span[1] for span in spans)
+    text = Assembled(source.text[start:stop])
+    text.latex, text.spans = "".join(latex), spans
+    return Formula(source, start, text, standalone)
 
 
 def blanked(text: str) -> str:

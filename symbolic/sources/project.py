@@ -1,0 +1,104 @@
+"""A file's text, and the files that a document includes from its own project."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from ..limits import FILE_BYTES, INPUT_DEPTH, INPUT_FILES
+from .document import Formula, Source, Unreadable
+
+T = TypeVar("T")
+
+ENCODING = "utf-8-sig"
+_ROOT_MARKS = (".git", "pyproject.toml")
+_TOO_LARGE = f"is larger than the limit of {FILE_BYTES // 10**6} MB"
+
+
+def load(path: Path, encoding: str = ENCODING) -> str:
+    """Jupyter saves every notebook as UTF-8, whatever the other files are."""
+    notebook = path.suffix.lower() == ".ipynb"
+    try:
+        if path.is_dir():
+            os.scandir(path).close()  # names the cause, for a folder that could not be searched
+        if path.exists() and not path.is_file():
+            raise Unreadable("is not a regular file")
+        if path.stat().st_size > FILE_BYTES:
+            raise Unreadable(_TOO_LARGE)
+        return path.read_text(ENCODING) if notebook else decode(path.read_bytes(), encoding)
+    except OSError as error:
+        raise Unreadable((error.strerror or str(error)).lower()) from None
+    except UnicodeError:
+        raise Unreadable("is not UTF-8 text, as a Jupyter notebook must be") from None
+
+
+def decode(data: bytes, encoding: str = ENCODING) -> str:
+    if len(data) > FILE_BYTES:
+        raise Unreadable(_TOO_LARGE)
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        if b"\0" in data and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise Unreadable("is a binary file, not text") from None
+        name = encoding.removesuffix("-sig")
+        at = f" (byte {error.start})" if isinstance(error, UnicodeDecodeError) else ""
+        raise Unreadable(f"is not {name} text{at}; name its encoding with --encoding") from None
+    if "\0" in text:
+        raise Unreadable("holds NUL characters: it is binary, or needs --encoding utf-16")
+    return text
+
+
+def with_plain_newlines(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def project_root(path: Path) -> Path:
+    """The nearest folder with a repository or a pyproject.toml, else the file's own."""
+    folder = path.resolve().parent
+    marked = (f for f in (folder, *folder.parents) if any((f / n).exists() for n in _ROOT_MARKS))
+    return next(marked, folder)
+
+
+class Project:
+    """One document across its files."""
+
+    def __init__(self, main: str, encoding: str = ENCODING) -> None:
+        self.main, self._encoding = Path(main), encoding
+        self._open = [self.main]
+        self._opened = 0
+
+    @cached_property
+    def root(self) -> Path:
+        return project_root(self.main)
+
+    def follow(
+        self, command: Formula | None, paths: list[Path], read: Callable[[Source], Iterator[T]]
+    ) -> Iterator[T | Formula]:
+        """Reads the first of the paths that is a file. A failure is reported at the command."""
+        try:
+            path = self._locate(paths)
+            source = Source(str(path), with_plain_newlines(load(path, self._encoding)))
+        except (Unreadable, OSError, ValueError, RuntimeError) as error:
+            if command:
+                yield replace(command, problem=f"{paths[0].name} was not read: it {error}")
+            return
+        self._open.append(path)
+        yield from read(source)
+        self._open.pop()
+
+    def _locate(self, paths: list[Path]) -> Path:
+        inside = [path for path in paths if path.resolve().is_relative_to(self.root)]
+        path = next((path for path in inside if path.is_file()), None)
+        if path is None:
+            outside = paths[0] not in inside
+            raise Unreadable("is outside the project's folder" if outside else "does not exist")
+        if any(path.resolve() == parent.resolve() for parent in self._open):
+            raise Unreadable("includes itself, in a circle")
+        self._opened += 1
+        if len(self._open) > INPUT_DEPTH or self._opened > INPUT_FILES:
+            raise Unreadable(f"is past the limit of {INPUT_FILES} inputs, {INPUT_DEPTH} deep")
+        return Path(os.path.normpath(path))

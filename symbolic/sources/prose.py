@@ -1,0 +1,80 @@
+"""The text between formulas: its words, and what looks like a claim and is in no formula."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterator
+
+from .document import Formula, Item, Prose, Source
+
+BREAK = Prose("\n\n")
+RELATION = re.compile(
+    r"[=∝≈≡←≤≥]|\\(?:propto|approx|equiv|triangleq|coloneqq|gets|leftarrow|[lg]eq?)(?![A-Za-z])"
+)
+_MODEL = re.compile(
+    r"\\(?:alpha|beta|gamma|xi|delta|pi)\s*\\?[_^][{\w\\]"
+    r"|(?:[αβγξδ]|\b(?:alpha|beta|gamma|xi|delta)(?=\\?_))[^\s(=]{1,24}\("
+    r"|\b(?:P|p|Pr)\s?(?:\\left)?\((?:[^()]*(?:_|<sub>|[ₜₙ₁])|[^=]*=.*(?:\\sum|\\prod|[∑Σ∏]))"
+)
+_INNER = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[_^]\{[^{}]*\}|</?[A-Za-z][^<>]*>")
+_SEGMENT_END = re.compile(r"[\n$]|\\[(\[]|\Z")
+_MARKUP = re.compile(
+    r"</?[A-Za-z][^<>]{0,2000}>|\{%.{0,300}?%\}|\{\{.{0,300}?\}\}|\{[#.:][^{}\n]{0,300}\}"
+    r"|(?<=\])\([^()\n]{0,2000}\)|\[\^[^\]\s]{1,80}\]:?|\[![\w-]+\][+-]?|!?\[|\]|[*`]+|~~"
+    r"|^[ \t>]*(?:\#+|[-+*]|[-=~^|: ]{3,}$|\([\w:-]+\)=$)?|(?<!\w)_+|_+(?!\w)|\\(?=\W)|\{\w+\}",
+    re.MULTILINE,
+)
+_REACH = 300  # characters on either side of a relation
+_CHUNK = 2**16
+_STRAY = "this looks like a claim, but is not marked as a formula in a way that the tool knows"
+
+
+def has_relation(latex: str) -> bool:
+    """Whether there is one outside all brackets and scripts."""
+    for _ in range(4):
+        latex = _INNER.sub(" ", latex)
+    return bool(RELATION.search(latex))
+
+
+class Net:
+    """Catches claims about the model in text that no rule has taken for mathematics."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.floor = 0  # all before it is accounted for
+
+    def scan(self, start: int, stop: int, ceiling: int | None = None) -> Iterator[Formula]:
+        """For each relation between `start` and `stop`, looks at the line around it."""
+        text = self.source.text
+        while relation := RELATION.search(text, max(start, self.floor), stop):
+            at = relation.start()
+            first = max(self.floor, at - _REACH)
+            first = max(first, text.rfind("\n", first, at) + 1)
+            end = _SEGMENT_END.search(text, at, min(at + _REACH, ceiling or len(text)))
+            self.floor = max(end.start() if end else 0, relation.end())
+            line = text[first : self.floor]
+            if _MODEL.search(line) and has_relation(line):
+                first += len(line) - len(line.lstrip())
+                yield Formula(self.source, first, line.strip(), standalone=False, problem=_STRAY)
+
+
+def marked_up(source: Source, start: int, stop: int, *, net: bool = True) -> Iterator[Item]:
+    """The words of a stretch of Markdown or reStructuredText, a part at a time."""
+    catcher = Net(source)
+    while start < stop:
+        end = stop if stop - start < _CHUNK else source.text.find("\n", start + _CHUNK, stop) + 1
+        end = end or stop
+        catcher.floor = start
+        for stray in catcher.scan(start, end, end) if net else ():
+            yield _words(source, start, stray.start)
+            yield stray
+            start = stray.end
+        yield _words(source, start, end)
+        start = end
+
+
+def _words(source: Source, start: int, stop: int) -> Prose:
+    # The mark in front keeps a stretch that starts inside a line from passing for a line's start.
+    inside = "\0" * (start > 0 and source.text[start - 1] != "\n")
+    return Prose(html.unescape(_MARKUP.sub("", inside + source.text[start:stop])[len(inside) :]))
