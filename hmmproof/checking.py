@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
+from os.path import realpath
 from pathlib import Path
 
 from .settings import declarations_for
@@ -137,15 +138,18 @@ def check_documents(
     track: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> dict[Path, list[FileReport]]:
     """For each document its own report, and then those of the files that it includes."""
-    documents = list(dict.fromkeys(_documents(paths)))
+    names: dict[str, Path] = {}
+    for path in _documents(paths):
+        names.setdefault(realpath(path), path)
+    documents = list(names.values())
     reports = {path: _check_path(path, macros, encoding) for path in track(documents)}
     # A file that another includes has been checked there, in its whole document's notation.
-    done: set[Path] = set()
+    done: set[str] = set()
     kept = set()
     for path in sorted(reports, key=lambda path: -len(reports[path])):
-        if len(reports) == 1 or path.absolute() not in done:
+        if realpath(path) not in done:
             kept.add(path)
-            done.update(Path(report.path).absolute() for report in reports[path][1:])
+            done.update(realpath(report.path) for report in reports[path][1:])
     return {path: reports[path] for path in documents if path in kept}
 
 

@@ -1,11 +1,17 @@
 """The `hmmproof` command: one sub-command for each module of `hmmproof.commands`."""
 
+import os
 import pkgutil
+import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
 from hmmproof import commands
+
+# As a shell reports SIGINT and SIGPIPE. click and rich exit with 1, which here means a false step.
+INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 class _Commands(click.Group):
@@ -19,6 +25,21 @@ class _Commands(click.Group):
             return None
         command: click.Command = getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            click.echo("\ninterrupted", err=True)
+            raise SystemExit(INTERRUPTED) from None
+        except (BrokenPipeError, SystemExit) as error:
+            if not any(isinstance(cause, BrokenPipeError) for cause in (error, error.__context__)):
+                raise
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again
+            raise SystemExit(PIPE_CLOSED) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from fnmatch import fnmatch
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -18,7 +20,6 @@ from .checking import Report, check_documents
 from .render import terminal
 from .render.words import harmless
 from .symbolic.report import FileReport, Verdict
-from .symbolic.sources.files import SUFFIXES
 
 
 class DerivationWarning(UserWarning):
@@ -28,20 +29,45 @@ class DerivationWarning(UserWarning):
 class Documents:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        here = config.invocation_params.dir
+        self._named = [Path(os.path.normpath(here / a.partition("::")[0])) for a in config.args]
+        self._met: set[Path] = set()
 
     @cached_property
     def _reports(self) -> dict[Path, list[FileReport]]:
         """All are checked together, because one document may include another."""
-        here = self._config.invocation_params.dir
-        named = (_shortest(here / argument.partition("::")[0]) for argument in self._config.args)
-        paths = [path for path in named if path.is_dir() or path.suffix.lower() in SUFFIXES]
-        return {path.resolve(): reports for path, reports in check_documents(paths).items()}
+        paths = [path for path in self._named if path.is_dir() or self._is_named_document(path)]
+        checked = check_documents(list(map(_shortest, paths)))
+        return {Path(os.path.normpath(path.absolute())): found for path, found in checked.items()}
+
+    def _is_named_document(self, path: Path) -> bool:
+        return path in self._named and path.suffix != ".py" and path.is_file()
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Document | None:
-        if file_path.suffix.lower() in SUFFIXES and file_path.resolve() in self._reports:
-            reports = self._reports[file_path.resolve()]
-            return Document.from_parent(parent, path=file_path, reports=reports)
-        return None
+        """A file that is named, and included by another, is collected with no tests of its own."""
+        if file_path not in self._reports and not self._is_named_document(file_path):
+            return None
+        self._met.add(file_path)
+        reports = self._reports.get(file_path, [])
+        return Document.from_parent(parent, path=file_path, reports=reports)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> None:
+        """Adds the documents in folders that pytest does not enter, such as `build`."""
+        for path, reports in self._reports.items():
+            if path not in self._met and not self._is_ignored(path):
+                items += session.genitems(Document.from_parent(session, path=path, reports=reports))
+
+    def _is_ignored(self, path: Path) -> bool:
+        here, option = self._config.invocation_params.dir, self._config.getoption
+        patterns = [*map(glob.escape, option("ignore") or ()), *(option("ignore_glob") or ())]
+        return any(
+            fnmatch(str(part), os.path.normpath(Path(glob.escape(str(here))) / pattern))
+            for pattern in patterns
+            for part in (path, *path.parents)
+        )
 
 
 def _shortest(path: Path) -> Path:

@@ -117,19 +117,24 @@ def _with_progress(paths: list[Path]) -> Iterable[Path]:
 
 
 def _print_patches(report: Report, encoding: str) -> None:
-    from ..render.patch import patch
+    from ..render import patch
     from ..render.words import harmless
     from ..symbolic.sources.files import load
 
-    saved = encoding.removesuffix("-sig")
-    for file in (file for file in report.files if any(s.fix and s.failed for s in file.steps)):
-        if any(step.cell for step in file.steps):
-            click.echo(
-                harmless(f"{file.path}: a notebook gets no patch; the report has its fixes"),
-                err=True,
-            )
-            continue
-        text = patch(file, load(Path(file.path), saved))
-        if sys.stdout.isatty():
-            text = "".join(harmless(line) + "\n" for line in text.splitlines())
-        sys.stdout.buffer.write(text.encode("utf-8" if sys.stdout.isatty() else saved))
+    saved, files = encoding.removesuffix("-sig"), patch.mendable(report.files)
+    for path in [path for path, steps in files.items() if steps[0].cell]:
+        click.echo(
+            harmless(f"{path.name}: a notebook gets no patch; the report has its fixes"), err=True
+        )
+        del files[path]
+    if (folder := patch.folder_to_apply_in(files)) != Path.cwd():
+        click.echo(harmless(f"apply this patch in {folder}"), err=True)
+    on_screen = sys.stdout.isatty()
+    for path, steps in files.items():
+        data = patch.patch(
+            path.relative_to(folder), steps, load(path, saved), "utf-8" if on_screen else saved
+        )
+        if on_screen:
+            click.echo("\n".join(map(harmless, data.decode(errors="replace").splitlines())))
+        else:
+            sys.stdout.buffer.write(data)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -143,3 +144,71 @@ def test_the_patch_applies_and_mends(start, newline):
     patch = check(text, "--diff").stdout_bytes
     subprocess.run(["git", "apply", "-"], input=patch, check=True, capture_output=True)
     assert Path("notes.md").read_bytes() == text.replace("a_{ji}", "a_{ij}").encode()
+
+
+def apply(*arguments, folder="."):
+    """Applies the patch that a check prints, and gives what the check said besides."""
+    result = CliRunner().invoke(main, ["check", "--diff", *arguments], catch_exceptions=False)
+    subprocess.run(["git", "apply", "-"], input=result.stdout_bytes, check=True, cwd=folder)
+    return result.stderr
+
+
+@pytest.mark.parametrize("name", ["notes.md", "my notes.md", 'a"b\tc.md', "笔记.md"])
+@pytest.mark.parametrize("route", ["{here}", "../{here.name}", "sub/..", "link"])
+def test_the_patch_applies_however_the_file_is_named(tmp_path, route, name):
+    Path("sub").mkdir()
+    Path("link").symlink_to(".")
+    Path(name).write_text("é " + BAD, encoding="latin-1")
+    assert not apply(f"{route.format(here=tmp_path)}/{name}", "--encoding", "latin-1")
+    assert Path(name).read_text(encoding="latin-1") == "é " + GOOD
+
+
+def test_a_patch_for_a_file_above_says_where_it_applies(tmp_path, monkeypatch):
+    subprocess.run(["git", "init", "-q"], check=True)
+    for folder in "docs", "scripts":
+        Path(folder).mkdir()
+    Path("docs/notes.md").write_text(BAD)
+    monkeypatch.chdir("scripts")
+    assert apply("../docs/notes.md", folder=tmp_path) == f"apply this patch in {tmp_path}\n"
+    assert (tmp_path / "docs/notes.md").read_text() == GOOD
+
+
+def test_a_file_that_is_included_many_times_is_patched_once(tmp_path):
+    Path("part.tex").write_text(BAD)
+    Path("paper.tex").write_text(r"\input{part} \input{./part}")
+    Path("slides.tex").write_text(r"\input{part}")
+    apply("paper.tex", str(tmp_path / "slides.tex"), "part.tex")
+    assert Path("part.tex").read_text() == GOOD
+
+
+def test_a_notebook_is_utf8_whatever_the_other_files_are():
+    cell = {"cell_type": "markdown", "source": GOOD.replace("\\alpha", "α")}
+    notebook = json.dumps({"cells": [cell]}, ensure_ascii=False)
+    result = check(notebook, "--encoding", "utf-16", name="a.ipynb")
+    assert (result.exit_code, "1 proved" in result.output) == (0, True)
+    assert "must be" in check(notebook.encode("gbk"), "--encoding", "gbk", name="a.ipynb").output
+
+
+def test_an_interrupt_is_no_false_step(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("hmmproof.checking.check_paths", interrupted)
+    assert check(GOOD).exit_code == 128 + signal.SIGINT
+
+
+@pytest.mark.parametrize("style", ["text", "json"])
+def test_a_closed_pipe_is_no_false_step(style):
+    Path("notes.md").write_text(GOOD)
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "hmmproof", "check", "notes.md", "--format", style]
+    run = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (run.returncode, run.stderr) == (128 + signal.SIGPIPE, b"")
+
+
+@pytest.mark.parametrize("formula", ["P(O) = @", "P(O) = 0.@", r"\alpha_{@}(i) = 1"])
+def test_a_huge_numeral_is_past_a_limit(formula):
+    result = check(f"$${formula.replace('@', '7' * 5000)}$$")
+    assert (result.exit_code, "limit of 60 digits" in result.output) == (3, True)

@@ -100,3 +100,25 @@ def test_a_warning_is_pytests_and_escape_codes_stay_text(pytester, write):
     result.assert_outcomes(passed=1, failed=1, warnings=1)
     result.stdout.fnmatch_lines(["*docs/notes.md*:3: DerivationWarning*"])
     assert "\x1b" not in result.stdout.str()
+
+
+def test_documents_are_found_where_pytest_looks_for_no_tests(pytester):
+    for folder in "build", "docs/dist", ".hidden":
+        (pytester.path / folder).mkdir(parents=True)
+        (pytester.path / folder / "notes.md").write_text(DEFINITION + TRUE)
+        (pytester.path / folder / "conftest.py").write_text("raise ImportError")
+    passed, *_ = pytester.inline_run("--hmmproof").listoutcomes()
+    assert [test.nodeid for test in passed] == [
+        "build/notes.md::line1",
+        "docs/dist/notes.md::line1",
+    ]
+    for narrowing in ["--ignore", "build"], ["--ignore-glob", "*/dist"], ["-k", "dist"]:
+        pytester.inline_run("--hmmproof", *narrowing).assertoutcome(passed=1)
+
+
+def test_a_main_file_may_be_named_with_its_chapter(pytester):
+    pytester.makefile(".tex", main=DEFINITION + r"\input{part}", part=TRUE)
+    pytester.makefile(".text", notes=TRUE)
+    run = pytester.inline_run("--hmmproof", "part.tex", "main.tex", "notes.text")
+    run.assertoutcome(passed=2)
+    assert run.ret == pytest.ExitCode.OK
