@@ -81,8 +81,10 @@ class BareLines:
             elif has_relation(following):
                 goes_on = not related
             else:  # a factor, unless it opens the next chain
-                indented = _indent(following) > _indent(first)
-                goes_on = indented or not re.match(r"\s*&?\s*=", _next_line(reader, end)[1])
+                after = _next_line(reader, end)[1]
+                wraps = _indent(after) > _indent(following) and has_relation(after)
+                opens = wraps or re.match(r"\s*&?\s*=", after)
+                goes_on = _indent(following) > _indent(first) or not opens
             if not (goes_on or environments > 0):
                 break
             stop, line = end, following

@@ -20,13 +20,16 @@ if TYPE_CHECKING:
 class Kind(Enum):
     HEADING = auto()
     UNSEEN = auto()  # code, and the lines that only open, configure or close a directive
+    CAPTION = auto()  # the same, but for its text
     INDENTED = auto()  # code, where indentation means that
     HIDDEN = auto()  # only its macros count
+    FORMULA = auto()  # its text is one
     MATH = auto()
     EQUATIONS = auto()  # a blank line starts the next one
     LATEX = auto()
     RST = auto()
-    INCLUDE = auto()
+    INCLUDE = auto()  # its text names a file
+    EXCERPT = auto()  # of which only a part is included
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,8 @@ class Block:
     kind: Kind
     start: int
     stop: int
-    text: str = ""  # a heading's title, a formula on a directive's first line, a file's name
-    level: int = 0
+    text: str = ""
+    level: int = 0  # of a heading
 
 
 _WINDOW = 2**16  # characters that are parsed at once, since the parser's tokens are large
@@ -61,7 +64,8 @@ _CODE = re.compile(
     re.IGNORECASE,
 )
 _KINDS = {"=latex": Kind.LATEX, "=tex": Kind.LATEX, "eval-rst": Kind.RST, "eval_rst": Kind.RST}
-_CHILD = re.compile(r"""\bchild\s*[=:]\s*["']?([^"',}\s]+)""")
+_CHILD = re.compile(r"""(\A.*\bchild ?= ?["']|^#\| child: *["']?)([^"',}\s]+)""", re.MULTILINE)
+_CAPTION = re.compile(r"""\A.*\bfig\.cap ?= ?"(.*?)"|^(?::caption|#\| \w+-cap): *(.*)""", re.M)
 _SWITCHED_OFF = re.compile(r"\b(include|echo|eval)\s*=\s*F(ALSE)?\b")
 _HIDDEN = re.compile(r"\s*(\{\s*\.(content-)?hidden\s*\}|hidden\b)")
 
@@ -72,19 +76,29 @@ def _parser() -> MarkdownIt:
     from mdit_py_plugins.colon_fence import colon_fence_plugin
 
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).use(colon_fence_plugin)
-    parser.block.ruler.before("list", "container", _container)
+    parser.block.ruler.before("list", "container", _container, {"alt": ["paragraph"]})
     return parser.disable(["inline", "text_join", "reference"])
 
 
-def _container(state: StateBlock, line: int, end: int, _silent: bool) -> bool:
+def _container(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """A rule for markdown-it: the lines that are indented below a marker are blocks, not code."""
-    if not _CONTAINER.match(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line]):
+    start, indent = state.bMarks[line] + state.tShift[line], state.sCount[line]
+    if state.is_code_block(line) or not _CONTAINER.match(state.src, start, state.eMarks[line]):
         return False
-    first = state.line = line + 1
-    while first < end and state.isEmpty(first):
+    if silent:
+        return True
+    first, interrupting = line + 1, state.md.block.ruler.getRules("paragraph")
+    while (  # the marker's own paragraph may go on without indentation
+        first < end
+        and not state.isEmpty(first)
+        and state.sCount[first] <= indent
+        and not any(rule(state, first, end, True) for rule in interrupting)
+    ):
         first += 1
-    if first < end and state.sCount[first] > state.sCount[line]:
-        outer, state.blkIndent = state.blkIndent, min(state.sCount[first], state.sCount[line] + 4)
+    state.push("container", "", 0).map = [line, first]
+    state.line, first = first, state.skipEmptyLines(first)
+    if first < end and state.sCount[first] > indent:
+        outer, state.blkIndent = state.blkIndent, min(state.sCount[first], indent + 4)
         state.level += 1
         state.md.block.tokenize(state, first, end)
         state.level, state.blkIndent = state.level - 1, outer
@@ -103,17 +117,16 @@ def blocks(source: Source, line: int = 0) -> Iterator[Block]:
     text, size = source.text, _WINDOW
     while (start := source.line_start(line)) < len(text):
         stop = text.find("\n", start + size) + 1 or len(text)
-        tokens = _parser().parse(text[start:stop])
+        tokens, length = _parser().parse(text[start:stop]), text.count("\n", start, stop) + 1
         if stop < len(text):
             cuts = (n for n in range(len(tokens) - 1, 0, -1) if _may_start_a_window(tokens, n))
-            if not (cut := next(cuts, 0)):
-                size *= 2
+            cut = next(cuts, None)
+            if not cut and any(token.type.endswith("fence") for token in tokens):
+                size *= 2  # any other block can be cut in the middle
                 continue
-            tokens, rest = tokens[:cut], tokens[cut].map or [0]
+            tokens, length = tokens[:cut], (tokens[cut].map or [])[0] if cut else length - 1
         yield from _blocks(tokens, line, 0)
-        if stop == len(text):
-            return
-        line, size = line + rest[0], _WINDOW
+        line, size = line + length, _WINDOW
 
 
 def _may_start_a_window(tokens: list[Token], n: int) -> bool:
@@ -143,32 +156,41 @@ def _blocks(tokens: list[Token], offset: int, depth: int) -> Iterator[Block]:
 def _fence(token: Token, start: int, stop: int, depth: int) -> Iterator[Block]:
     info, content = _INFO.match(token.info), token.content
     assert info
-    name, rest = info["name"] or "", info["rest"].strip()
-    colons = token.type == "colon_fence"
-    end = min(stop, start + 1 + content.count("\n") + (content[-1:] not in ("", "\n")))
+    name, argument = info["name"] or "", info["rest"].strip()
     options = _OPTIONS.match(content) if name else None
     settings = options[0] if options else ""
     first = start + 1 + settings.count("\n")
-    if name == "math" or (not name and info["word"] in ("math", "katex", "mathjax")):
-        yield Block(Kind.EQUATIONS if name else Kind.MATH, start, end, rest * bool(name), first)
-    elif kind := _KINDS.get(name or info["word"]) or (name == "raw" and _KINDS.get("=" + rest)):
-        yield Block(Kind.UNSEEN, start, first)
-        yield Block(kind, first, end)
-    elif name == "include" and not re.search("literal|code", settings):
-        yield Block(Kind.INCLUDE, start, end, rest, level=bool(re.search("start|end", settings)))
-    elif name == "r" and (
-        child := _CHILD.search(token.info + " " + content[:200] * content.startswith("#|"))
-    ):
-        yield Block(Kind.INCLUDE, start, end, child[1])
-    elif colons and _HIDDEN.match(token.info):
-        yield Block(Kind.HIDDEN, start, end)
-    elif _is_code(name) or _SWITCHED_OFF.search(token.info) if name else not colons:
-        end = start
+    end = min(stop, start + 1 + content.count("\n") + (content[-1:] not in ("", "\n")))
+    kind = _content(token, name, info["word"], argument)
+    if name == "include" and not re.search(":(literal|code)", settings):
+        excerpt = re.search("(start|end)-", settings)
+        yield Block(Kind.EXCERPT if excerpt else Kind.INCLUDE, start, stop, argument)
+    elif name == "r" and (child := _CHILD.search(f"{token.info}\n{content[:200]}")):
+        yield Block(Kind.INCLUDE, start, stop, child[2])
+    elif kind is Kind.UNSEEN:
+        caption = _CAPTION.search(f"{token.info}\n{content[:2000]}") if name else None
+        yield Block(Kind.CAPTION, start, stop, "".join(caption.groups("")) if caption else "")
     else:
-        yield Block(Kind.UNSEEN, start + bool(rest), first)  # a title may hold a formula
-        if depth < _DEEPEST:
+        heading = Kind.FORMULA if kind is Kind.EQUATIONS and argument else Kind.CAPTION
+        yield Block(heading, start, first, argument * (kind in (None, Kind.EQUATIONS)))
+        if kind:
+            yield Block(kind, first, end)
+        elif depth < _DEEPEST:
             yield from _blocks(_parser().parse(content[len(settings) :]), first, depth + 1)
-    yield Block(Kind.UNSEEN, end, stop)
+        yield Block(Kind.UNSEEN, end, stop)
+
+
+def _content(fence: Token, directive: str, language: str | None, argument: str) -> Kind | None:
+    """What a fence holds, or None for Markdown."""
+    if directive == "math" or language in ("math", "katex", "mathjax"):
+        return Kind.EQUATIONS if directive else Kind.MATH
+    if kind := _KINDS.get(f"={argument}" if directive == "raw" else directive or language or ""):
+        return kind
+    if directive:
+        return Kind.UNSEEN if _is_code(directive) or _SWITCHED_OFF.search(fence.info) else None
+    if fence.type == "colon_fence":
+        return Kind.HIDDEN if _HIDDEN.match(fence.info) else None
+    return Kind.UNSEEN
 
 
 def _is_code(directive: str) -> bool:

@@ -17,7 +17,7 @@ ENVIRONMENTS = rf"(?:{DISPLAYS}|(?:aligned(?:at)?|gathered|split|math|cases|arra
 OPENER = (
     r"(?P<math>\$\$|\$`|\$latex |\$|\\\\?[\[(]|\\?\\begin\{"
     + ENVIRONMENTS.replace(r"\*?", r"(?:\\?\*)?")
-    + r"\})|\\."
+    + r"\})"
 )
 _BLANK_LINE = re.compile(r"\n[ \t>]*(?:\n|$)|\Z")
 _TEXT = re.compile(r"\\(?:text|mbox|tag|label|intertext|math|operatorname)\w*\*?\s*\{[^{}]*\}|%.*")

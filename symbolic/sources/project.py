@@ -15,6 +15,7 @@ from .document import Formula, Source, Unreadable
 T = TypeVar("T")
 
 ENCODING = "utf-8-sig"
+ONLY_A_PART = "only a part of this file is included, which the tool does not follow"
 _ROOT_MARKS = (".git", "pyproject.toml")
 _TOO_LARGE = f"is larger than the limit of {FILE_BYTES // 10**6} MB"
 

@@ -18,6 +18,7 @@ _MODEL = re.compile(
     r"|\b(?:P|p|Pr)\s?(?:\\left)?\((?:[^()]*(?:_|<sub>|[ₜₙ₁])|[^=]*=.*(?:\\sum|\\prod|[∑Σ∏]))"
 )
 _INNER = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[_^]\{[^{}]*\}|</?[A-Za-z][^<>]*>")
+_WORD = re.compile(r"(?<=\s)(?!sum|prod|max|log)[A-Za-z]{3,}[,.]?\s|[\u3040-\ud7af]{2}")
 _SEGMENT_END = re.compile(r"[\n$]|\\[(\[]|\Z")
 _MARKUP = re.compile(
     r"</?[A-Za-z][^<>]{0,2000}>|\{%.{0,300}?%\}|\{\{.{0,300}?\}\}|\{[#.:][^{}\n]{0,300}\}"
@@ -54,7 +55,8 @@ class Net:
             end = _SEGMENT_END.search(text, at, min(at + _REACH, ceiling or len(text)))
             self.floor = max(end.start() if end else 0, relation.end())
             line = text[first : self.floor]
-            if _MODEL.search(line) and has_relation(line):
+            parts = _WORD.split(line) if has_relation(line) else ()
+            if any(_MODEL.search(part) and has_relation(part) for part in parts):
                 first += len(line) - len(line.lstrip())
                 yield Formula(self.source, first, line.strip(), standalone=False, problem=_STRAY)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..limits import TooLarge
@@ -64,6 +63,7 @@ _POSITIONED = re.compile(
     r"\{((aligned|alignedat|gathered|array|subarray|multlined)|dmath|dgroup)\*?\}"
 )
 _OVERLAID = {"\\color", "\\textcolor", "\\textbf", "\\textit", "\\emph", "\\label"}
+_TICKS = ("\\checkmark", "\\square", "\\blacksquare", "\\Box")
 _ESCAPED = ("\\[", "\\]", "\\(", "\\)")
 _SKIPS = {"\\kern", "\\mkern", "\\hskip", "\\mskip", "\\vskip"}
 _LENGTH = (
@@ -140,13 +140,15 @@ def plain(tokens: list[Token]) -> list[Token]:
     text = spelled(tokens)
     if _NUMERAL.search(text):
         raise TooLarge(f"a numeral is longer than the limit of {NUMERAL_DIGITS} digits")
-    if not re.search(r"\\[][()]|\$|box|\\text|\\checkmark", text):
+    if not re.search(r"\\[][()]|\$|box|\\text|\\checkmark|square|\\Box", text):
         return tokens
     visible = [token for token in tokens if token.text != " "]
-    ticks = {  # one that follows an expression approves of it; any other is a symbol
+    ticks = {  # one that ends a row approves of it; any other is a symbol
         token
-        for before, token in pairwise(visible)
-        if token.text == "\\checkmark" and before.text not in (*"=(,_^|", "\\mid")
+        for before, token, after in zip(visible, visible[1:], [*visible[2:], None], strict=False)
+        if token.text in _TICKS
+        and before.text not in (*"=(,_^|", "\\mid")
+        and (after is None or after.text in ("\\\\", "\\end", "\\quad", *"}$.,&"))
     }
     tokens = [token for token in tokens if token not in ticks]
     if (visible[0].text, visible[-1].text) in (("\\[", "\\]"), ("\\(", "\\)")) and (

@@ -132,9 +132,10 @@ class Macros:
 
     def _obeyed(self, token: Token, stream: Stream) -> list[Token]:
         if token.text == "\\global" and DEFINER.fullmatch(stream.peek()):
-            self.define(stream.take().text, stream, everywhere=True)
+            definer = stream.take().text
+            self.define(definer, self.read(definer, stream), everywhere=True)
         elif DEFINER.fullmatch(token.text):
-            self.define(token.text, stream)
+            self.define(token.text, self.read(token.text, stream))
         elif token.text == "\\begingroup":
             self.begin_group()
         elif token.text == "\\endgroup":
@@ -143,15 +144,21 @@ class Macros:
             return decorations.without_settings(token, stream)
         return []
 
-    def define(self, definer: str, stream: Stream, *, everywhere: bool = False) -> dict[str, Macro]:
-        defined = dict(definitions(definer, stream))
+    def read(self, definer: str, stream: Stream) -> dict[str, Macro]:
+        """What a definition says, before it takes effect."""
+        return {name: self._copied(macro) for name, macro in definitions(definer, stream)}
+
+    def _copied(self, macro: Macro) -> Macro:
+        """After `\\let`, a name keeps the meaning that the other one has now."""
+        if len(macro.body) != 1 or not macro.body[0].endswith(OWN):
+            return macro
+        name = macro.body[0].removesuffix(OWN)
+        return self.known.get(name, macro if name[0] == "\\" else Macro((name,)))
+
+    def define(self, definer: str, defined: dict[str, Macro], *, everywhere: bool = False) -> None:
         for name, macro in defined.items():
-            if len(macro.body) == 1 and macro.body[0].endswith(OWN):
-                copied = macro.body[0].removesuffix(OWN)
-                macro = self.known.get(copied, macro if copied[0] == "\\" else Macro((copied,)))
             if name.startswith("\\") and not ("rovide" in definer and name in self.known):
                 self.assign(name, macro, everywhere=everywhere or definer in ("\\gdef", "\\xdef"))
-        return defined
 
     def assign(self, name: str, macro: Macro, *, everywhere: bool = False) -> None:
         if everywhere:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -29,6 +30,7 @@ _FLAGS = {value: Macro((f"\\if{str(value).lower()}{OWN}",)) for value in (True, 
 _SETTER = re.compile(r"\\(?:(new|provide|set)(?:boolean|bool|toggle)|(?:bool|toggle)(true|false))")
 _COMPARISONS = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
 _DOUBT = "\\ifdoubtful"
+_UNSETTLED = Macro((_DOUBT,))  # a flag that may have been switched
 
 
 def _outcome(holds: bool) -> Outcome:
@@ -38,7 +40,7 @@ def _outcome(holds: bool) -> Outcome:
 @dataclass
 class _Open:
     now: Branch
-    later: Branch
+    other: Branch
     doubted: bool  # whether a conditional around it is in doubt
 
 
@@ -51,6 +53,17 @@ class Conditionals:
     def in_doubt(self) -> bool:
         return bool(self.open) and (self.open[-1].doubted or self.open[-1].now is Branch.DOUBTFUL)
 
+    @property
+    def is_unlikely(self) -> bool:
+        """In a doubtful branch whose other one is probably the one that is set."""
+        return self.in_doubt and self.open[-1].other is Branch.SET
+
+    def doubt(self, names: Iterable[str]) -> None:
+        """The flags among these names may or may not have been switched."""
+        for name in names:
+            if self._macros.known.get(name) in _FLAGS.values():
+                self._macros.assign(name, _UNSETTLED, everywhere=True)
+
     def obey(self, name: str, token: Token, stream: Input, *, math: bool) -> bool:
         """False if the command has nothing to do with conditionals."""
         if name == "\\newif":
@@ -60,11 +73,13 @@ class Conditionals:
             value = spelled(stream.argument()) if setter[1] == "set" else setter[2] or "false"
             if not (setter[1] == "provide" and flag in self._macros.known):
                 self._macros.assign(flag, _FLAGS[self._text(value).lower() == "true"])
+            self.doubt([flag] * (self.in_doubt and setter[1] in ("set", None)))
         elif name == "\\fi":
             del self.open[-1:]
         elif name in ("\\else", "\\or") and self.open:
-            self.open[-1].now = self.open[-1].later
-            if self.open[-1].now is Branch.SKIPPED:
+            last = self.open[-1]
+            last.now, last.other = last.other, last.now
+            if last.now is Branch.SKIPPED:
                 self.open.pop()
                 self._skip(stream, "\\fi")
         elif name == "\\unless" and self._expanded(stream).startswith("\\if"):
@@ -91,7 +106,7 @@ class Conditionals:
     def _needs_fi(self, name: str, stream: Input) -> bool:
         """Packages add conditionals of both kinds. Those without `\\fi` take braces."""
         if macro := self._macros.known.get(name):
-            return macro in _FLAGS.values()
+            return macro in (*_FLAGS.values(), _UNSETTLED)
         if not name.startswith("\\if") or name == "\\iff":
             return False
         return name == _DOUBT or bool(_PRIMITIVE.fullmatch(name)) or stream.peek() != "{"

@@ -17,11 +17,11 @@ _PROTECTED = re.compile(
     r"\\(begin|end|input|include|title|part|chapter|(sub)*section|[][()])"
     rf"|\\(begin|end)\{{(document|{ENVIRONMENTS})\}}"
 )
-_INTERNAL = re.compile(
-    r"\\(\w*@(?!gobble\b)[\w@]*|futurelet|catcode|expandafter|afterassignment|loop|the)\b"
-)
+_INTERNAL = re.compile(r"\\(\w*@(?!gobble\b)[\w@]*|futurelet|catcode|afterassignment|loop|the)\b")
 _CLOSES = re.compile(r"\\end(\{(?!\w*matrix|cases)|equation|align|eqnarray)|\\[\])]|\$\$|^\$$")
 _STEERS = re.compile(r"\\(if(?!f\b)|else\b|fi\b|(short)?intertext)")
+UNREAD = Macro(("\\@unread",))  # defined, and left as it stands
+_SWITCH = re.compile(r"\\([\w@]+)(?:true|false)")
 _WORK = 10 * FORMULA_TOKENS
 
 
@@ -49,14 +49,16 @@ class Expansion:
             name, macro = token.text.removesuffix(OWN), self.macros.known.get(token.text)
             if macro and not (math and not self._matters(name)) and self._is_followed(name, macro):
                 self.expand(macro, token, stream, math=math)
-            elif macro and math:
+            elif macro and (math or not _PROTECTED.fullmatch(name)):
+                switched = filter(None, map(_SWITCH.fullmatch, macro.body))
+                self.conditionals.doubt(f"\\if{flag[1]}" for flag in switched)
                 return token
             elif ARGUMENT_TEST.fullmatch(name):
                 stream.push(chosen(name, stream))
             elif name == "\\expandafter" and stream.peek():
                 first = stream.take()
-                second = [self._whole(stream.take(), stream)] if stream.peek() else []
-                stream.push([first, *second])
+                self._expand_once(stream)
+                stream.push([first])
             elif not self.conditionals.obey(name, token, stream, math=math):
                 return token._replace(text=name)
 
@@ -75,10 +77,16 @@ class Expansion:
                 stream.pending, self._work = sorted(written, key=lambda t: -t.start), 0
                 raise TooLarge(f"the macro {token.text} expands without end")
         except TooLarge:
-            self.macros.known[token.text] = Macro(("\\@unread",))
+            self.macros.known[token.text] = UNREAD
             raise
         grouped = math and macro.is_whole and not _CLOSES.search("".join(macro.body))
         stream.push(braced(body, token, stream) if grouped else body)
+
+    def _expand_once(self, stream: Input) -> None:
+        if (name := stream.peek()) == "\\csname":
+            stream.push([self._whole(stream.take(), stream)])
+        elif (macro := self.macros.known.get(name)) and self._is_followed(name, macro):
+            self.expand(macro, stream.take(), stream)
 
     def _whole(self, token: Token, stream: Input) -> Token:
         """A command together with the name that follows it."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...limits import TooLarge
+from ...syntax.definitions import Texts
 from ...syntax.macros import Stream
 from ...syntax.tokens import Token
 from ..document import Source
@@ -26,6 +27,7 @@ class Input(Stream):
     def __init__(self, source: Source, start: int, stop: int) -> None:
         super().__init__([])
         self.source, self.position, self.stop = source, start, stop
+        self._failures = 0
         self.log: list[Token] | None = None  # if set, gets every token that is taken
 
     def more(self) -> bool:
@@ -59,11 +61,17 @@ class Input(Stream):
             return self._enclosed("}")
         return [self.take()] if self.peek() not in ("", "}") else []
 
+    def through(self, closer: Texts, most: int = ARGUMENT_CHARACTERS) -> list[Token] | None:
+        """After many closers that never came, the search is a short one."""
+        taken = super().through(closer, most if self._failures < 10 else min(most, 100))
+        self._failures += taken is None and most == ARGUMENT_CHARACTERS
+        return taken
+
     def optional(self) -> list[Token] | None:
         return self._enclosed("]") if self.accept("[") else None
 
     def _enclosed(self, closer: str) -> list[Token]:
-        if taken := self.through((closer,), ARGUMENT_CHARACTERS):
+        if taken := self.through((closer,)):
             return taken[:-1]
         raise TooLarge(
             f"an argument has no {closer} within the limit of {ARGUMENT_CHARACTERS:,} characters"

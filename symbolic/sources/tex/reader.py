@@ -16,78 +16,98 @@ from ..joining import joined
 from ..project import Project
 from ..prose import BREAK, Net
 from . import vocabulary as known
-from .expansion import Expansion, is_internal
+from .expansion import UNREAD, Expansion, is_internal
 from .input import Input
 from .mathematics import RESUME, Mathematics, from_tokens
 from .pseudocode import Conditions, Pseudocode, narrowed
+from .verbatim import Verbatim, before_chunk, hides_its_content
 
 Found = Iterator[Item | Conditions]
 
 _OPENER = re.compile(rf"\$|\\[\[(]|\\begin\{{{ENVIRONMENTS}\}}")
 _BARE_OPENER = re.compile(r"\\(equation|align|eqnarray|gather|multline|displaymath)\*?")
 _ENVIRONMENT = re.compile(r"\\(begin|end)\{(.*)\}")
-_CHUNK = re.compile(r"^<<.*>>=", re.MULTILINE)  # Sweave's code
 _NOT_FOR_FORMULAS = re.compile(rf"@|^\\if(?!f$)|\{{{ENVIRONMENTS}\}}")
+_NAME = re.compile(r"\*?\s*(\{\s*)?\\|\{\w+\*?\}")
 _UNPRINTED = str.maketrans("~&", "  ", "#")
 
 
 def read_latex(
     source: Source, project: Project, start: int = 0, stop: int | None = None
 ) -> Iterator[Item]:
-    return narrowed(joined(_Reader(project).file(source, start, stop)))
+    return narrowed(joined(_Document(project).file(source, start, stop)))
 
 
-def definition_end(source: Source, start: int, stop: int) -> int:
-    """Where the definition that starts at an offset ends, in a file of any type."""
-    stream = Input(source, start, stop)
-    if stream.more():
-        Expansion().macros.define(stream.take().text, stream)
-    return stream.end
+class Fragments:
+    """The LaTeX that stands in a file of another type."""
+
+    def __init__(self, source: Source, project: Project) -> None:
+        self._source, self._document = source, _Document(project)
+        self._file = _File(self._document, Input(source, 0, len(source.text)))
+
+    def block(self, start: int, stop: int) -> Iterator[Item]:
+        return narrowed(joined(self._document.file(self._source, start, stop)))
+
+    def knows(self, command: re.Match[str]) -> bool:
+        """Whether a command starts a definition, or calls one."""
+        defines = DEFINER.fullmatch(command[0]) and _NAME.match(command.string, command.end())
+        return bool(defines) or command[0] in self._document.expansion.macros.known
+
+    def command(self, start: int) -> tuple[list[Item], int]:
+        """What the one at an offset sets, and where it ends."""
+        stream = self._file.stream
+        stream.pending, stream.position, stream.stop = [], start, len(self._source.text)
+        stream.more()
+        stream.end = self._file.net.floor = start
+        found: list[Item | Conditions] = []
+        while stream.pending and (stream.end == start or stream.pending[-1].start < stream.end):
+            found += self._file.step()
+        return list(narrowed(found)), max(stream.end, start + 1)
 
 
-class _Reader:
-    """Holds what lasts from one file of a document into the next."""
+class _Document:
+    """What lasts from one file into the next."""
 
     def __init__(self, project: Project) -> None:
-        self.project, self.expansion, self.pseudocode = project, Expansion(), Pseudocode()
-        self.verbatim = set(known.VERBATIM.split())
+        self.project, self.expansion = project, Expansion()
+        self.verbatim, self.pseudocode = Verbatim(), Pseudocode()
         self.groups: list[bool] = []  # for each open one, whether it holds a definition
         self.folders = [project.main.parent]  # where files are looked for, the last one first
-        self.loaded: set[str] = set()
+        self.packages: set[str] = set()
+        self.options: set[str] = set()  # of the class and of all packages
         self.in_preamble = False
 
     def file(self, source: Source, start: int = 0, stop: int | None = None) -> Found:
-        conditionals = self.expansion.conditionals.open
+        stream = Input(source, start, len(source.text) if stop is None else stop)
+        file, conditionals = _File(self, stream), self.expansion.conditionals.open
         outer = len(conditionals)
-        yield from _File(self, Input(source, start, stop or len(source.text))).read()
+        while stream.pending or stream.position < stream.stop:
+            yield from file.step()
         del conditionals[outer:]
 
 
 class _File:
-    def __init__(self, reader: _Reader, stream: Input) -> None:
-        self.reader, self.stream, self.source = reader, stream, stream.source
-        self.expansion, self.macros = reader.expansion, reader.expansion.macros
+    def __init__(self, document: _Document, stream: Input) -> None:
+        self.document, self.stream, self.source = document, stream, stream.source
+        self.expansion, self.macros = document.expansion, document.expansion.macros
         self.is_package = self.source.path.endswith((".sty", ".cls"))
+        self.is_sweave = self.source.path.lower().endswith(".rnw")
         self.net = Net(self.source)
-        self.interrupted: Token | None = None  # the opener of a display that prose breaks into
+        self.interrupted = Token("\\[", 0, 0)  # the opener of the display that prose broke into
 
-    def read(self) -> Found:
-        while (
-            self.stream.more() if self.stream.pending else self.stream.position < self.stream.stop
-        ):
-            try:
-                if token := self.expansion.next(self.stream):
-                    yield from self.token(token)
-            except TooLarge as error:
-                self.stream.log = None
-                if not self.is_package:
-                    yield self.place(self.expansion.last, str(error))
+    def step(self) -> Found:
+        try:
+            if token := self.expansion.next(self.stream):
+                yield from self.token(token)
+        except TooLarge as error:
+            self.stream.log = None
+            yield from () if self.is_package else [self.place(self.expansion.last, str(error))]
 
-    def place(self, token: Token, problem: str | None = None) -> Formula:
-        written = self.source.text[
-            token.start : max(token.end, min(self.stream.end, token.end + 80))
-        ]
-        return Formula(self.source, token.start, written, problem=problem)
+    def place(self, command: Token, problem: str | None = None) -> Formula:
+        end = max(command.end, min(self.stream.end, command.end + 80))
+        return Formula(
+            self.source, command.start, self.source.text[command.start : end], True, problem
+        )
 
     def token(self, token: Token) -> Found:
         text = token.text
@@ -101,110 +121,101 @@ class _File:
             yield from self.mathematics(token)
         elif text[0] == "\\":
             yield from self.command(token)
-        elif chunk := self.source.path.lower().endswith(".rnw") and self.chunk(token):
-            yield from self.words(Token(text[: chunk - 1], token.start, token.start + chunk - 1))
         else:
-            yield from self.words(token)
+            token = before_chunk(token, self.stream) if self.is_sweave else token
+            yield from self.words(token, token.text.translate(_UNPRINTED))
 
-    def chunk(self, token: Token) -> int:
-        """Passes over code that starts in a run of text. Gives its place there, from 1."""
-        match = _CHUNK.search(self.source.text, token.start, token.end + 500)
-        if not match or match.start() >= token.end or self.stream.pending:
-            return 0
-        self.stream.position = match.end()
-        self.stream.skip_past("\n@")
-        return match.start() - token.start + 1
-
-    def words(self, token: Token, printed: str | None = None) -> Found:
-        if not (self.is_package or self.reader.in_preamble):
+    def words(self, token: Token, printed: str) -> Found:
+        if not (self.is_package or self.document.in_preamble):
             if self.source.holds(token):
                 yield from self.net.scan(token.start, token.end)
-            yield Prose(token.text.translate(_UNPRINTED) if printed is None else printed)
+            yield Prose(printed)
 
     def mathematics(self, opener: Token) -> Found:
         stream = self.stream
         if opener.text == "$" and stream.more() and stream.pending[-1].text == "$":
             opener = Token("$$", opener.start, stream.take().end)
-        formula = Mathematics(
-            self.interrupted if opener.text == RESUME and self.interrupted else opener
-        )
+        formula = Mathematics(self.interrupted if opener.text == RESUME else opener)
         if opener.text.startswith("\\begin"):
             formula.tokens.append(opener)
-        for item in formula.read(stream, self.expansion):
-            yield from () if self.is_package else [item]
+        found = list(formula.read(stream, self.expansion))
+        yield from () if self.is_package else found
         if formula.interrupted:
             self.interrupted = formula.opener
         self.net.floor = stream.end
 
     def command(self, token: Token) -> Found:
-        name, stream = token.text, self.stream
+        name, stream, document = token.text, self.stream, self.document
         if environment := _ENVIRONMENT.fullmatch(name):
-            yield from (self.begin if environment[1] == "begin" else self.end)(
-                environment[2], token
-            )
+            yield BREAK
+            handle = self.begin if environment[1] == "begin" else self.end
+            yield from handle(environment[2], token)
         elif DEFINER.fullmatch(name) or name == "\\global":
             yield from self.definition(token)
         elif name in known.RANKS:
-            stream.accept("*")
-            stream.optional()
-            title = stream.argument()
-            words = (t.text for t in self.macros.expand(title) if t.text[0] not in "\\{}$")
-            yield Heading("".join(words).strip(), known.RANKS.index(name))
-            stream.push([*title, token._replace(text="\\par")])
-        elif name in known.LOADS or known.INCLUDES.fullmatch(name) or known.IMPORTS.fullmatch(name):
-            yield from self.load(token) if name in known.LOADS else self.include(token)
-        elif name == "\\endinput":  # its line is still read
-            stream.stop = (
-                self.source.text.find("\n", stream.position - 1, stream.stop) + 1 or stream.stop
-            )
-        elif known.INLINE_CODE.fullmatch(name):
-            self.code(name)
-        elif known.HIDES_ENVIRONMENT.fullmatch(name):
-            self.reader.verbatim.add(spelled(stream.argument()))
-        elif name in ("\\includecomment", "\\includeversion"):
-            self.reader.verbatim.discard(spelled(stream.argument()))
+            yield self.heading(token)
+        elif name in known.LOADS:
+            yield from self.load(token)
+        elif known.INCLUDES.fullmatch(name):
+            yield from self.include(token)
+        elif name == "\\DeclareOption":
+            option, code = spelled(stream.argument()), stream.argument()
+            stream.push(code if option in document.options else [])
+        elif name == "\\endinput" and not self.expansion.conditionals.in_doubt:
+            line_end = self.source.text.find("\n", stream.position - 1, stream.stop)
+            stream.stop = line_end + 1 or stream.stop  # its own line is still read
         elif _BARE_OPENER.fullmatch(name):
             stream.push([token._replace(text=f"\\begin{{{name[1:]}}}")])
         elif name in known.COMMANDS:
             self.expansion.expand(known.COMMANDS[name], token, stream)
-        elif not self.is_package and self.reader.pseudocode.obey(token, stream):
-            yield from (BREAK, self.reader.pseudocode.conditions)
+            if not known.COMMANDS[name].body:
+                self.net.floor = stream.end
+        elif document.verbatim.obey(name, stream):
+            self.net.floor = stream.end
+        elif not self.is_package and document.pseudocode.obey(token, stream):
+            yield from (BREAK, document.pseudocode.conditions)
         else:
             yield from self.words(token, known.PRINTED.get(name, ""))
 
+    def heading(self, command: Token) -> Heading:
+        """The title is read again as text, since it may hold formulas."""
+        self.stream.accept("*")
+        self.stream.optional()
+        title = self.stream.argument()
+        self.stream.push([*title, command._replace(text="\\par")])
+        words = (token.text for token in self.macros.expand(title) if token.text[0] not in "\\{}$")
+        return Heading("".join(words).strip(), known.RANKS.index(command.text))
+
     def begin(self, name: str, token: Token) -> Found:
-        reader = self.reader
-        yield BREAK
+        document = self.document
         if name == "document":
-            reader.in_preamble = False
-        elif name.rstrip("*") in reader.verbatim:
-            place = self.place(token, f"{token.text} is never closed")
-            yield from () if self.stream.skip_past(f"\\end{{{name}}}") else [place]
+            document.in_preamble = False
+        elif name.rstrip("*") in document.verbatim.environments:
+            unclosed = self.place(token, f"{token.text} is never closed")
+            yield from () if self.stream.skip_past(f"\\end{{{name}}}") else [unclosed]
             self.net.floor = self.stream.end
         else:
             self.begin_group()
-            reader.pseudocode.braced &= name != "algorithmic"
-            self.expansion.expand(
-                Macro((), signature(known.SETTINGS.get(name, "")) or ()), token, self.stream
-            )
+            document.pseudocode.braced &= name != "algorithmic"
+            settings = signature(known.SETTINGS.get(name, "")) or ()
+            self.expansion.expand(Macro((), settings), token, self.stream)
 
     def end(self, name: str, token: Token) -> Found:
-        yield BREAK
         if name == "document":
             self.stream.pending, self.stream.position = [], self.stream.stop
             return
         yield from self.end_group(token)
         if name.startswith(("algorithm", "procedure", "function")):
-            self.reader.pseudocode = Pseudocode()
+            self.document.pseudocode = Pseudocode()
             yield Conditions(())
 
     def begin_group(self) -> None:
         self.macros.begin_group()
-        self.reader.groups.append(False)
+        self.document.groups.append(False)
 
     def end_group(self, token: Token) -> Found:
         self.macros.end_group()
-        if self.reader.groups and self.reader.groups.pop():
+        if self.document.groups and self.document.groups.pop():
             yield self.instruction([token._replace(text="\\endgroup")])
 
     def instruction(self, tokens: list[Token]) -> Formula:
@@ -212,22 +223,27 @@ class _File:
         return replace(from_tokens(self.source, tokens), standalone=False)
 
     def definition(self, token: Token) -> Found:
-        stream, groups = self.stream, self.reader.groups
-        tokens = stream.log = [token]
-        if everywhere := token.text == "\\global":
-            stream.log = None
-            if not (following := self.expansion.next(stream)) or not DEFINER.fullmatch(
-                following.text
-            ):
-                stream.push([following] if following else [])
+        stream, groups, tokens = self.stream, self.document.groups, [token]
+        if token.text == "\\global" and (following := self.expansion.next(stream)):
+            if not DEFINER.fullmatch(following.text):
+                stream.push([following])
                 return
-            tokens = stream.log = [token, following]
-        defined = self.macros.define(tokens[-1].text, stream, everywhere=everywhere)
+            tokens.append(following)
+        stream.log, definer, everywhere = tokens, tokens[-1].text, len(tokens) > 1
+        defined = self.macros.read(definer, stream)
         stream.log, self.net.floor = None, stream.end
-        for name, macro in defined.items():
-            if name.startswith("\\begin") and {"\\comment", "\\verbatim"} & set(macro.body):
-                self.reader.verbatim.add(name[len("\\begin{") : -1])
-                self.macros.assign(name, Macro(("\\@unread",)))
+        conditionals = self.expansion.conditionals
+        if conditionals.is_unlikely and all(name in self.macros.known for name in defined):
+            conditionals.doubt(defined)
+            return
+        self.macros.define(definer, defined, everywhere=everywhere)
+        # In a package, a group is often the argument of a command that runs it later.
+        if conditionals.in_doubt or (self.is_package and groups):
+            conditionals.doubt(defined)
+        if len(defined) == 2 and hides_its_content(*defined.values()):
+            opening = next(iter(defined))
+            self.document.verbatim.environments.add(opening[len("\\begin{") : -1])
+            self.macros.assign(opening, UNREAD)
         # A class restyles standard commands by means that would only make them unreadable here.
         restyles = self.is_package and any(map(is_internal, defined.values()))
         if not (restyles or any(map(_NOT_FOR_FORMULAS.search, defined))):
@@ -236,51 +252,36 @@ class _File:
                 yield self.instruction([token._replace(text="\\begingroup")])
             yield self.instruction(tokens)
 
-    def code(self, command: str) -> None:
-        stream = self.stream
-        closer = stream.character()
-        closer = stream.character() if closer == "*" else closer
-        if closer == "[":
-            stream.skip_past("]", within_line=True)
-            closer = stream.character() if command != "\\path" else ""  # TikZ has a \path too
-        if command.startswith("\\mint"):
-            stream.skip_past("}", within_line=True)
-            closer = stream.character()
-        if closer.strip() and (closer == "{" or command != "\\path"):
-            stream.skip_past("}" if closer == "{" else closer, within_line=True)
-        self.net.floor = stream.end
-
     def paths(self, name: str, suffix: str) -> list[Path]:
-        folders = [*reversed(self.reader.folders), Path(self.source.path).parent]
+        folders = [*reversed(self.document.folders), Path(self.source.path).parent]
         names = [name] if name.endswith(suffix) else [name + suffix, name]
         return [folder / file for folder in folders for file in names]
 
-    def load(self, token: Token) -> Found:
+    def load(self, command: Token) -> Found:
         """Most packages and classes are TeX's own, so one that is absent is not reported."""
-        reader, suffix = self.reader, known.LOADS[token.text]
-        self.stream.optional()
-        reader.in_preamble |= token.text == "\\documentclass"
+        document, suffix = self.document, known.LOADS[command.text]
+        document.options.update(map(str.strip, spelled(self.stream.optional() or ()).split(",")))
+        document.in_preamble |= command.text == "\\documentclass"
         for name in self.expansion.text(self.stream.argument()).split(","):
-            if (file := name.strip() + suffix) not in reader.loaded:
-                reader.loaded.add(file)
-                yield from reader.project.follow(None, self.paths(file, suffix), reader.file)
+            if (file := name.strip() + suffix) not in document.packages:
+                document.packages.add(file)
+                yield from document.project.follow(None, self.paths(file, suffix), document.file)
 
-    def include(self, token: Token) -> Found:
-        stream, reader, folder = self.stream, self.reader, self.reader.folders[-1]
+    def include(self, command: Token) -> Found:
+        stream, document, text = self.stream, self.document, self.expansion.text
+        folder = document.folders[-1]
         stream.accept("*")
         stream.optional()
-        if imports := known.IMPORTS.fullmatch(token.text):
-            folder = (folder if imports[1] else reader.folders[0]) / self.expansion.text(
-                stream.argument()
-            )
-        written = stream.argument() if stream.peek() == "{" else self.bare_name()
-        name = self.expansion.text(written)
-        if token.text.startswith("\\subfile"):
+        if command.text.endswith(("import", "from")):
+            base = folder if command.text.startswith("\\sub") else document.folders[0]
+            folder = base / text(stream.argument())
+        name = text(stream.argument() if stream.peek() == "{" else self.bare_name())
+        if command.text.startswith("\\subfile"):
             folder, name = (folder / name).parent, Path(name).name
-        reader.folders.append(folder)
-        command = None if self.is_package else self.place(token)
-        yield from reader.project.follow(command, self.paths(name, ".tex"), reader.file)
-        reader.folders.pop()
+        document.folders.append(folder)
+        place = None if self.is_package else self.place(command)
+        yield from document.project.follow(place, self.paths(name, ".tex"), document.file)
+        document.folders.pop()
 
     def bare_name(self) -> list[Token]:
         stream, name = self.stream, []

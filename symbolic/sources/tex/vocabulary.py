@@ -18,6 +18,8 @@ COMMANDS = table({
     ("d<> o m", ""): "textcolor colorbox",
     ("m m", "#1"): "texorpdfstring",
     ("d<>", ""): "only uncover visible onslide alert",
+    ("m", "#1"): "AtBeginDocument AtEndOfClass AtEndOfPackage",
+    ("s o", "\\newline"): "\\",
     ("m", "$#1$"): "ensuremath",
     ("s m o m o", "\\newenvironment{#2}{#4 }{}"): "newtheorem",
     ("", "{"): "bgroup begingroup",
@@ -31,20 +33,13 @@ SETTINGS = {
     "table": "o", "table*": "o", "algorithm": "o", "algorithmic": "o", "tikzpicture": "o",
     "enumerate": "o", "itemize": "o",
 }  # fmt: skip
-PRINTED = {"\\\\": "\n", "\\par": "\n\n", "\\item": "\n\n", "\\State": "\n\n", "\\STATE": "\n\n"}
+PRINTED = {"\\newline": "\n"} | dict.fromkeys(["\\par", "\\item", "\\State", "\\STATE"], "\n\n")
 PRINTED |= {"\\" + sign: sign for sign in "%&#_${}"}
 PRINTED |= dict.fromkeys(["\\ ", "\\\n", "\\,", "\\;", "\\quad", "\\qquad", "\\xspace"], " ")
 RANKS = ("\\title", "\\part", "\\chapter", "\\section", "\\subsection", "\\subsubsection")
-VERBATIM = (
-    "verbatim Verbatim BVerbatim LVerbatim spverbatim lstlisting minted comment alltt filecontents "
-    "semiverbatim tcblisting Sinput Soutput pycode luacode sagesilent asy CCSXML"
+INCLUDES = re.compile(
+    r"\\(input|include(standalone)?|subfile(include)?|(sub)?(import|inputfrom|includefrom))"
 )
-INLINE_CODE = re.compile(r"\\(verb|Verb|lstinline|mintinline|mint|url|nolinkurl|path|href|Sexpr)")
-HIDES_ENVIRONMENT = re.compile(
-    r"\\(exclude(comment|version)|lstnewenvironment|DefineVerbatimEnvironment|newtcblisting)"
-)
-INCLUDES = re.compile(r"\\(input|include|subfile|subfileinclude|includestandalone)")
-IMPORTS = re.compile(r"\\(sub)?(import|inputfrom|includefrom)")
 LOADS = {
     "\\usepackage": ".sty", "\\RequirePackage": ".sty",
     "\\documentclass": ".cls", "\\LoadClass": ".cls", "\\LoadClassWithOptions": ".cls",
