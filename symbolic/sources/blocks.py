@@ -43,7 +43,7 @@ class Block:
     level: int = 0  # of a heading
 
 
-_WINDOW = 2**16  # characters that are parsed at once, since the parser's tokens are large
+_WINDOW = 2**15  # characters that are parsed at once, since the parser's tokens are large
 _DEEPEST = 10
 # What holds the indented lines below it: footnotes, Pandoc's lists, MkDocs' admonitions and tabs.
 _CONTAINER = re.compile(

@@ -79,6 +79,7 @@ class _Reader:
             case Kind.CAPTION:
                 running.position = quoted
                 yield from running.read(quoted + len(block.text))
+                yield BREAK
             case Kind.FORMULA:
                 yield from formula(source, quoted, block.text)
             case Kind.MATH | Kind.EQUATIONS:

@@ -17,13 +17,17 @@ _MODEL = re.compile(
     r"|(?:[αβγξδ]|\b(?:alpha|beta|gamma|xi|delta)(?=\\?_))[^\s(=]{1,24}\("
     r"|\b(?:P|p|Pr)\s?(?:\\left)?\((?:[^()]*(?:_|<sub>|[ₜₙ₁])|[^=]*=.*(?:\\sum|\\prod|[∑Σ∏]))"
 )
+# The halves of `$\beta_T(i)$ = 1`.
+_LEFT_SIDE = re.compile(r"(\\(alpha|beta|gamma|xi|delta)_|\b[Pp]\([^$]*_)[^$=]*(\$|\\\))\Z")
+_VALUE = re.compile(r" *= *(\d|\S*[_(])")
 _INNER = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|[_^]\{[^{}]*\}|</?[A-Za-z][^<>]*>")
 _WORD = re.compile(r"(?<=\s)(?!sum|prod|max|log)[A-Za-z]{3,}[,.]?\s|[\u3040-\ud7af]{2}")
 _SEGMENT_END = re.compile(r"[\n$]|\\[(\[]|\Z")
 _MARKUP = re.compile(
-    r"</?[A-Za-z][^<>]{0,2000}>|\{%.{0,300}?%\}|\{\{.{0,300}?\}\}|\{[#.:][^{}\n]{0,300}\}"
-    r"|(?<=\])\([^()\n]{0,2000}\)|\[\^[^\]\s]{1,80}\]:?|\[![\w-]+\][+-]?|!?\[|\]|[*`]+|~~"
-    r"|^[ \t>]*(?:\#+|[-+*]|[-=~^|: ]{3,}$|\([\w:-]+\)=$)?|(?<!\w)_+|_+(?!\w)|\\(?=\W)|\{\w+\}",
+    r"(?=[<{(\[\]!*`~_\\\n])(?:</?[A-Za-z][^<>]{0,2000}>|\{%.{0,300}?%\}|\{\{.{0,300}?\}\}"
+    r"|\{[#.:][^{}\n]{0,300}\}|\{\w+\}|(?<=\])\([^()\n]{0,2000}\)|\[\^[^\]\s]{1,80}\]:?"
+    r"|\[![\w-]+\][+-]?|!?\[|\]|[*`]+|~~|(?<!\w)_+|_+(?!\w)|\\(?=\W)"
+    r"|(?P<line>\n)[ \t>]*(?:(?:\#+|[-+*]) +|[-=~^|: ]{3,}$|\([\w:-]+\)=$)*)",
     re.MULTILINE,
 )
 _REACH = 300  # characters on either side of a relation
@@ -56,7 +60,10 @@ class Net:
             self.floor = max(end.start() if end else 0, relation.end())
             line = text[first : self.floor]
             parts = _WORD.split(line) if has_relation(line) else ()
-            if any(_MODEL.search(part) and has_relation(part) for part in parts):
+            claims = any(_MODEL.search(part) and has_relation(part) for part in parts)
+            if claims or (
+                _VALUE.match(line) and _LEFT_SIDE.search(text, max(first - 80, 0), first)
+            ):
                 first += len(line) - len(line.lstrip())
                 yield Formula(self.source, first, line.strip(), standalone=False, problem=_STRAY)
 
@@ -77,6 +84,6 @@ def marked_up(source: Source, start: int, stop: int, *, net: bool = True) -> Ite
 
 
 def _words(source: Source, start: int, stop: int) -> Prose:
-    # The mark in front keeps a stretch that starts inside a line from passing for a line's start.
-    inside = "\0" * (start > 0 and source.text[start - 1] != "\n")
-    return Prose(html.unescape(_MARKUP.sub("", inside + source.text[start:stop])[len(inside) :]))
+    opening = "\n" * (source.text[start - 1 : start] in "\n")  # for the marks that open a line
+    words = _MARKUP.sub(r"\g<line>", opening + source.text[start:stop])
+    return Prose(html.unescape(words[len(opening) :]))

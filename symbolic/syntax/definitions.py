@@ -31,7 +31,6 @@ _SPECIFIER = re.compile(
     r"(?:\{(?P<default>(?:[^{}]|\{[^{}]*\})*)\})? *"
 )
 _LEXEME = re.compile(r"\\[A-Za-z]+|\\?.", re.DOTALL)
-_LEANING = {"_", "^", "\\begin", "\\end", "\\left", "\\right", "\\begingroup"}
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,6 @@ class Parameter:
 class Macro:
     body: Texts
     parameters: tuple[Parameter, ...] = ()
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether the body stands alone, and is no command that still waits for its argument."""
-        return len(self.body) > 1 and self.body[0] not in _LEANING and self.body[-1] != "\\endgroup"
 
 
 def texts(tokens: Iterable[Token]) -> Texts:

@@ -23,7 +23,8 @@ from .definitions import (
 from .tokens import Token
 
 DEPTH = {"{": 1, "}": -1}
-ARGUMENT_TEST = re.compile(r"\\If(NoValue|Value|Boolean|Blank)(TF|T|F)")
+ARGUMENT_TEST = re.compile(r"\\If(NoValue|Value|Boolean|Blank)(TF|T|F)|\\@if(star|nextchar)")
+_LEANING = {"_", "^", "\\begin", "\\end", "\\left", "\\right", "\\begingroup"}
 
 
 class Stream:
@@ -128,7 +129,19 @@ class Macros:
         if (body := call(macro, token, stream)) is None:
             raise TooLarge(f"{name} is not followed by the arguments that it is defined with")
         # Without braces, `x_\macro` would take only the first token as its subscript.
-        return braced(body, token, stream) if macro.is_whole else body
+        return braced(body, token, stream) if self.is_whole(macro) else body
+
+    def is_whole(self, macro: Macro) -> bool:
+        """Whether a body stands alone, and ends in no command that still waits for its argument."""
+        body = macro.body
+        return len(body) > 1 and body[0] not in _LEANING and not self._waits(body)
+
+    def _waits(self, body: Texts, depth: int = 4) -> bool:
+        last = next((text for text in reversed(body) if text not in " *"), "")
+        if last == "\\endgroup" or "\\@ifstar" in body or "\\@ifnextchar" in body:
+            return True
+        macro = self.known.get(last)
+        return bool(macro and (macro.parameters or (depth and self._waits(macro.body, depth - 1))))
 
     def _obeyed(self, token: Token, stream: Stream) -> list[Token]:
         if token.text == "\\global" and DEFINER.fullmatch(stream.peek()):
@@ -222,9 +235,14 @@ def braced(tokens: list[Token], name: Token, stream: Stream) -> list[Token]:
 
 
 def chosen(test: str, stream: Stream) -> list[Token]:
-    """The branch that an `ARGUMENT_TEST` of xparse takes."""
+    """The branch that an `ARGUMENT_TEST` takes."""
     match = ARGUMENT_TEST.fullmatch(test)
     assert match
+    if match[3]:
+        wanted = "*" if match[3] == "star" else spelled(stream.argument()).replace("\\bgroup", "{")
+        present, absent = stream.argument(), stream.argument()
+        found = stream.accept("*") if match[3] == "star" else stream.peek() == wanted
+        return present if found else absent
     value = spelled(stream.argument())
     holds = {"NoValue": value == NO_VALUE, "Value": value != NO_VALUE, "Boolean": value == TRUE}
     branches = {letter: stream.argument() for letter in match[2]}

@@ -28,7 +28,7 @@ class Assembled(str):
 
 _TOKEN = re.compile(
     r"%[^\n]*|&(?:amp|lt|gt|nbsp);|<br\s*/?>|\\{3,4}(?![A-Za-z])|\\\\(?=[{}|_])"
-    r"|\\(?:[A-Za-z]+|.)|\s+|.",
+    r"|\\(?:[A-Za-z@]+|.)|\s+|.",
     re.DOTALL,
 )
 _DOUBLED_TOKEN = re.compile(r"\\(\\(?:[A-Za-z]+|[,;!]))|" + _TOKEN.pattern, re.DOTALL)

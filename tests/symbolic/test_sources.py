@@ -1,12 +1,15 @@
 """Where formulas are found in each type of file, and where they are not."""
 
 import json
+import os
 import subprocess
 
 import pytest
 from documents import FORWARD, TRANSPOSED, file_verdicts
 
 import hmmproof
+from hmmproof.symbolic.sources import files
+from hmmproof.symbolic.sources.document import Formula, Heading, Prose
 
 HOLDS_FORMULAS = {
     "inline.md": "So $@$ holds.",
@@ -29,6 +32,8 @@ HOLDS_FORMULAS = {
     "unclosed.md": "$$@\n\nMore words follow here.",
     "paper.tex": "\\begin{document}\n\\begin{align*}\n@ % a remark\n\\end{align*}\n\\end{document}",
     "shorthand.tex": "\\def\\be{\\begin{equation}}\\def\\ee{\\end{equation}}\n\\be @ \\ee",
+    "wrapper.tex": "\\def\\so#1#2{So \\[ #2 \\label{#1} \\]}\n\\so{a}{@}",
+    "loop.tex": "\\begin{algorithmic}\\For{$t = 1, \\dots, T-1$}\n\\State $@$",
     "sweave.Rnw": "<<a>>=\nx$y = 1\n@@\n\\[ @ \\]",
     "directive.rst": ".. math::\n   :label: forward\n\n   @\n",
     "role.rst": "So :math:`@` holds.",
@@ -142,3 +147,77 @@ def test_a_folder_leaves_out_what_git_ignores(tmp_path):
     paths = [file.path for file in hmmproof.check_file(tmp_path).files]
     assert paths == [str(tmp_path / "notes.md"), str(tmp_path / "sub" / "笔记.TEX")]
     assert hmmproof.check_file(tmp_path / "build").ok
+
+
+def test_a_repository_inside_a_folder_is_searched_by_its_own_rules(tmp_path):
+    for folder in tmp_path, tmp_path / "module":
+        subprocess.run(["git", "init", "-q", folder], check=True)
+    (tmp_path / "module" / ".gitignore").write_text("draft.md\n")
+    for name in "draft.md", "module/notes.md", "module/draft.md":
+        (tmp_path / name).write_text(f"$${FORWARD}$$")
+    link = ["git", "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module"]
+    subprocess.run(link, cwd=tmp_path, check=True)
+    paths = [file.path for file in hmmproof.check_file(tmp_path).files]
+    assert paths == [str(tmp_path / "draft.md"), str(tmp_path / "module" / "notes.md")]
+
+
+def test_what_cannot_be_opened_in_a_folder_is_reported(tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):  # permissions do not stop root
+        if os.fspath(path).endswith("closed"):
+            raise PermissionError(13, "Permission denied", os.fspath(path))
+        return real(path)
+
+    (tmp_path / "closed").mkdir()
+    (tmp_path / "link.md").symlink_to("absent.md")
+    monkeypatch.setattr(os, "scandir", scandir)
+    errors = [file.error for file in hmmproof.check_file(tmp_path).files]
+    assert errors == ["permission denied", "no such file or directory"]
+
+
+def test_a_notebook_is_read_as_jupyter_reads_it(tmp_path):
+    output = {"data": {"application/json": [float("nan"), float("-inf"), "HUGE"]}}
+    cells = [
+        {"cell_type": "code", "source": f"\n  %%check --strict\n{FORWARD}", "outputs": [output]},
+        {"cell_type": "code", "source": f"%%markdown\n\ud83d ${TRANSPOSED}$"},
+        {"cell_type": "raw", "source": f"${TRANSPOSED}$"},
+        {"cell_type": "raw", "source": f"${FORWARD}$", "metadata": {"format": "text/latex"}},
+    ]
+    path = tmp_path / "notes.ipynb"
+    path.write_text(json.dumps({"cells": cells}).replace('"HUGE"', "9" * 5000))
+    found = [(s.verdict, s.cell, s.right.line) for s in hmmproof.check_file(path).steps]
+    assert found == [("proved", 1, 3), ("refuted", 2, 2), ("proved", 4, 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "Title\n=====\n> We **assume** [a&nbsp;chain](b.html)<br> $x$ of `x`{.py}\n\n- T"),
+        ("a.rst", "Title\n=====\nWe **assume** :term:`a chain` :math:`x` of ``x``\n\n.. x\n\nT"),
+        (
+            "a.tex",
+            "\\documentclass{article}\\def\\c{chain}\\begin{document}\\section{Title}\\label{x}\n"
+            "We \\emph{assume}% not\n{} a~\\c{} $x$\n\\index{x}\nof \\verb|x|\\cite[2]{x}\n\nT",
+        ),
+    ],
+)
+def test_prose_holds_the_rendered_words_and_their_paragraphs(name, text):
+    items = list(files.read(name, text))
+    assert [item.title for item in items if isinstance(item, Heading)] == ["Title"]
+    shown = (i.text for i in items if isinstance(i, Prose) or getattr(i, "text", "") == "x")
+    paragraphs = [" ".join(part.split()) for part in "".join(shown).split("\n\n")]
+    assert " / ".join(filter(None, paragraphs)).endswith("We assume a chain x of / T")
+
+
+def test_blocks_are_the_same_wherever_a_long_file_is_cut():
+    unit = (
+        "1. One $a$\n\n    $b$\n\n    ```\n" + "    $no$\n\n" * 40 + "    ```\n\nA.\n\n    $no$\n\n"
+    )
+    text = unit * 200 + "~~~\n" + "$no$\n\n" * 20_000 + "~~~\n" + "words $c$\n" * 5_000
+    found = "".join(item.text for item in files.read("a.md", text) if isinstance(item, Formula))
+    assert found == "ab" * 200 + "c" * 5_000
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.tex", "a.txt"])
+def test_an_opener_without_a_closer_reaches_only_to_the_next_one(tmp_path, name):
+    text = r"\( x " * 2_000 + rf"\( {TRANSPOSED} \( {FORWARD} \)"
+    assert file_verdicts(tmp_path / name, text) == "refuted proved"

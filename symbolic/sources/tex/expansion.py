@@ -79,7 +79,7 @@ class Expansion:
         except TooLarge:
             self.macros.known[token.text] = UNREAD
             raise
-        grouped = math and macro.is_whole and not _CLOSES.search("".join(macro.body))
+        grouped = math and self.macros.is_whole(macro) and not _CLOSES.search("".join(macro.body))
         stream.push(braced(body, token, stream) if grouped else body)
 
     def _expand_once(self, stream: Input) -> None:

@@ -17,7 +17,7 @@ from ..project import Project
 from ..prose import BREAK, Net
 from . import vocabulary as known
 from .expansion import UNREAD, Expansion, is_internal
-from .input import Input
+from .input import PARAGRAPH, Input
 from .mathematics import RESUME, Mathematics, from_tokens
 from .pseudocode import Conditions, Pseudocode, narrowed
 from .verbatim import Verbatim, before_chunk, hides_its_content
@@ -27,9 +27,9 @@ Found = Iterator[Item | Conditions]
 _OPENER = re.compile(rf"\$|\\[\[(]|\\begin\{{{ENVIRONMENTS}\}}")
 _BARE_OPENER = re.compile(r"\\(equation|align|eqnarray|gather|multline|displaymath)\*?")
 _ENVIRONMENT = re.compile(r"\\(begin|end)\{(.*)\}")
-_NOT_FOR_FORMULAS = re.compile(rf"@|^\\if(?!f$)|\{{{ENVIRONMENTS}\}}")
+_NOT_FOR_FORMULAS = re.compile(rf"^\\if(?!f$)|\{{{ENVIRONMENTS}\}}")
 _NAME = re.compile(r"\*?\s*(\{\s*)?\\|\{\w+\*?\}")
-_UNPRINTED = str.maketrans("~&", "  ", "#")
+_UNPRINTED = str.maketrans("~&\n", "   ", "#")
 
 
 def read_latex(
@@ -123,7 +123,9 @@ class _File:
             yield from self.command(token)
         else:
             token = before_chunk(token, self.stream) if self.is_sweave else token
-            yield from self.words(token, token.text.translate(_UNPRINTED))
+            yield from self.words(
+                token, text if text == PARAGRAPH else token.text.translate(_UNPRINTED)
+            )
 
     def words(self, token: Token, printed: str) -> Found:
         if not (self.is_package or self.document.in_preamble):
@@ -245,7 +247,10 @@ class _File:
             self.document.verbatim.environments.add(opening[len("\\begin{") : -1])
             self.macros.assign(opening, UNREAD)
         # A class restyles standard commands by means that would only make them unreadable here.
-        restyles = self.is_package and any(map(is_internal, defined.values()))
+        restyles = self.is_package and any(
+            is_internal(macro) or name in ("\\\\", "\\expandafter")
+            for name, macro in defined.items()
+        )
         if not (restyles or any(map(_NOT_FOR_FORMULAS.search, defined))):
             if groups and not groups[-1]:
                 groups[-1] = True
