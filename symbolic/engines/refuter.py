@@ -210,7 +210,7 @@ def least_sizes(claim: Claim) -> Sizes:
     """Two values for each variable, or enough for every one that is named."""
     least = dict.fromkeys(claim.model.named, 2)
     for part in tm.walk((claim, claim.model.assumptions), unfold=True):
-        if isinstance(part, tm.Lit | tm.Var) and part.sort != TIME:
+        if isinstance(part, tm.Lit | tm.Var | tm.Size) and part.sort != TIME:
             named = part.number + 1 if isinstance(part, tm.Lit) else 0
             least[part.sort] = max(least.get(part.sort, 2), named)
     if max(least.values(), default=0) > TIME_SPAN:
