@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from .. import terms as tm
-from ..engines.refuter import plausible
+from ..engines.refuter import mentioned_times, plausible
 from ..model import Model
 from ..terms import LAST, Event, Path, Prob, Time
 from .blocks import Causal
@@ -33,10 +33,12 @@ def potentials(name: str, body: tm.Term, model: Model) -> Iterator[tm.Term]:
             fixed.setdefault(tm.extent(part).sort, part)
         elif isinstance(part, tm.At | tm.Var) and part.sort in timeless:
             fixed.setdefault(part.sort, tm.holds_value(tm.ALWAYS, part))
-    for shift in 0, 1, -1:
+    ahead = any(time.var == name and time.offset > 0 for time in mentioned_times(body, {}))
+    divides = any(isinstance(part, tm.Pow) for part in parts)
+    for shift in (0, 1, -1) if ahead else (0, -1):
         for events, given in _shapes(model, _children(body, model), Time(name, shift)):
             probability = Prob(tuple(events), (*given, *fixed.values()), version)
-            for guess in probability, tm.inverse(probability):
+            for guess in [probability, tm.inverse(probability)][: 1 + divides]:
                 before = tm.at_time(guess, name, Time(name, -1))
                 if plausible(tm.Claim(tm.times(body, before), guess, model)):
                     yield guess

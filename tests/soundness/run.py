@@ -35,27 +35,27 @@ def mutants(random):
 
 # For each part of the run: its cases, how they reach the product, and how many there are.
 PARTS = {
-    "mutants, as text": (mutants, by_reader, 2000),
-    "constructs, as text": (lambda r: constructs(r, READ_BY_BOTH + TRANSLATED), by_reader, 1400),
+    "mutants, as text": (mutants, by_reader, 1200),
+    "constructs, as text": (lambda r: constructs(r, READ_BY_BOTH + TRANSLATED), by_reader, 1000),
     "chains, as text": (lambda r: chains(r, variants=False), by_reader, 300),
     "constructs": (lambda r: constructs(r, READ_BY_BOTH), by_engines, 1800),
-    "mutants": (mutants, by_prover, 4000),
-    "chains": (lambda r: chains(r, variants=True), by_prover, 7000),
+    "mutants": (mutants, by_prover, 6000),
+    "chains": (lambda r: chains(r, variants=True), by_prover, 5000),
     "normal forms": (
         lambda r: collisions(r, "equal normal forms", normal_forms()),
         by_prover,
-        3000,
+        2000,
     ),
     "tiny model": (
         lambda r: collisions(r, "equal on a tiny model", tiny_values()),
         by_prover,
-        2000,
+        3000,
     ),
-    "graphs": (lambda r: graph_cases(r, "directed"), on_graphs.by_prover, 21000),
+    "graphs": (lambda r: graph_cases(r, "directed"), on_graphs.by_prover, 22500),
     "graphs, all engines": (lambda r: graph_cases(r, "directed"), on_graphs.by_engines, 3000),
     "undirected": (lambda r: graph_cases(r, "undirected"), on_graphs.by_engines, 1500),
     "assumptions": (lambda r: graph_cases(r, "assumed"), on_graphs.by_engines, 1000),
-    "graphs, as text": (written_cases, on_graphs.by_reader, 2500),
+    "graphs, as text": (written_cases, on_graphs.by_reader, 2200),
 }
 
 
@@ -86,9 +86,9 @@ def summary(done):
             rows[name]["unchecked"] += trial.verdict == "unchecked"
             rows[name]["faults"] += trial.fault is not None
     columns = ("steps", "false", "void", "true", "proved", "unchecked", "faults")
-    click.echo(" " * 26 + "".join(f"{column:>10}" for column in columns))
+    click.echo(" " * 34 + "".join(f"{column:>10}" for column in columns))
     for name in sorted(rows, key=lambda n: (n.startswith("all"), n not in PROVABLE, n == "all", n)):
-        click.echo(f"{name:26}" + "".join(f"{rows[name][column]:10}" for column in columns))
+        click.echo(f"{name:34}" + "".join(f"{rows[name][column]:10}" for column in columns))
     provable = rows["all that must be proved"]
     share = provable["proved"] / max(1, provable["true"])
     click.echo(f"{share:.2%} of the true steps that must be proved were proved")

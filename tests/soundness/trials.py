@@ -5,14 +5,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
 
-import hmmproof
 from hmmproof.symbolic.prover.hints import potentials
 from hmmproof.symbolic.prover.kernel import prove
 from hmmproof.symbolic.verdicts.decide import Fails, decide
 
 from .convert import TABLES, claim_of
 from .oracle import TOLERANCE, Evaluation, Model, transcendental, truth
-from .verdicts import trial_of, verdict_of
+from .verdicts import last_step, trial_of, verdict_of
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ def judged(case, verdict, witness=None):
 
 def by_reader(case):
     """The whole way, from the text."""
-    step = hmmproof.check(case.text).steps[-1]
+    step = last_step(case.text)
     example = step.counterexample if case.known is None else None
     return judged(case, "bug" if step.bug else str(step.verdict), example and from_report(example))
 

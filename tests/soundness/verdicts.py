@@ -1,7 +1,9 @@
 """Holds the product's verdict against the oracle's truth, and names the fault."""
 
 from dataclasses import dataclass
+from unittest.mock import patch
 
+import hmmproof
 from hmmproof.symbolic.verdicts.decide import Fails, Holds, Nowhere
 
 PASSES = ("proved", "verified", "definition", "skipped")
@@ -13,6 +15,12 @@ class Trial:
     true: bool | None  # None where the two sides exist nowhere
     verdict: str
     fault: str | None
+
+
+def last_step(text):
+    """Without the search for a fix, which changes no verdict and would take most of the time."""
+    with patch("hmmproof.symbolic.explain.mending.search", return_value=[]):
+        return hmmproof.check(text).steps[-1]
 
 
 def verdict_of(decision):

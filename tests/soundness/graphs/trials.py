@@ -2,14 +2,13 @@
 
 from math import isclose, prod
 
-import hmmproof
 from hmmproof.symbolic.engines.numbers import ball
 from hmmproof.symbolic.prover.hints import potentials
 from hmmproof.symbolic.prover.kernel import prove
 from hmmproof.symbolic.terms import TIME
 from hmmproof.symbolic.verdicts.decide import Fails, decide
 
-from ..verdicts import trial_of, verdict_of
+from ..verdicts import last_step, trial_of, verdict_of
 from .convert import WitnessNumbers, claim_of
 from .language import Numeral, changed
 from .text import page
@@ -74,7 +73,7 @@ def by_prover(case):
 
 def by_reader(case):
     """The whole way, from the text. A step that only seems true is refuted as terms too."""
-    step, true = hmmproof.check(page(case.step, case.statement)).steps[-1], truth(case.step)
+    step, true = last_step(page(case.step, case.statement)), truth(case.step)
     if true and step.verdict == "refuted":
         true = by_engines(case).true
     return trial_of(case, true, "bug" if step.bug else str(step.verdict))

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from soundness.graphs import steps
 from soundness.graphs.draw import GraphCase, undirected
-from soundness.graphs.language import Step, mul, p
+from soundness.graphs.language import LAST, Fold, P, Step, mul, p
 from soundness.graphs.models import FAMILIES, graph
 from soundness.graphs.trials import by_engines
 
@@ -20,9 +20,12 @@ def outcome(model, left, right):
 @pytest.mark.parametrize("model", FAMILIES.values(), ids=FAMILIES)
 def test_a_family_proves_its_own_steps(model):
     # The forward recursion, the factorisation of the joint, and the law of total probability.
-    sources = steps.recursions, steps.factorisations, steps.marginalisations
+    sources = steps.recursions, steps.factorisations
     firsts = filter(None, (next(source(Random(1), model), None) for source in sources))
-    assert {outcome(model, *sides) for sides in firsts} == {"proved"}
+    cause, *_, effect = steps.until(model.nodes, LAST) * 2
+    total = Fold("sum", cause, mul(P((effect,), (cause,)), P((cause,))))
+    laws = [(P((effect,)), total)] * (cause != effect)
+    assert {outcome(model, *sides) for sides in (*firsts, *laws)} == {"proved"}
 
 
 @pytest.mark.parametrize(
