@@ -154,7 +154,7 @@ class ModelJoint:
         return f"Joint.from_model({factors!r}, sizes={dict(self._shape.sizes)}{length})"
 
     def _name(self, written: str) -> str:
-        for name in self._model.named:
+        for name in sorted(self._model.named, key=lambda name: name != written):
             if _bare(name) == _bare(written):
                 return name
         raise ValueError(f"{written} is none of the variables {', '.join(self._model.named)}")
@@ -267,7 +267,8 @@ class ModelJoint:
 
 
 def _bare(latex: str) -> str:
-    return re.sub(r"[\s{}]", "", plain(latex))
+    """As the reader sees a name: `X` is only the random form of `x`."""
+    return re.sub(r"[\s{}]", "", plain(latex)).lower()
 
 
 def _parts(name: str) -> tuple[str, list[str]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 
@@ -219,4 +219,15 @@ class FileReport:
     problems: tuple[Problem, ...] = ()  # these fail the check
     error: str | None = None  # the file could not be read
     first_index: int = 1  # the number that the author gives the first state
-    models: tuple[ModelReport, ...] = ()
+    models: tuple[ModelReport, ...] = ()  # each at the left side of the first step about it
+
+    def __post_init__(self) -> None:
+        """Tells each step its model, so that a step can be drawn without its file."""
+        pending, current, steps = list(self.models), None, []
+        for step in self.steps:
+            if step.verdict is not Verdict.SKIPPED and not step.model:
+                if pending and (pending[0].cell, pending[0].line) == (step.cell, step.left.line):
+                    current = pending.pop(0)
+                step = replace(step, model=current)
+            steps.append(step)
+        object.__setattr__(self, "steps", tuple(steps))

@@ -115,7 +115,7 @@ def _evidence(file: FileReport, step: Step, doubtful: bool) -> Iterator[tuple[st
         left, right = sides if fix.side == "left" else sides[::-1]
         yield "fix", (tag("code", fix.summary), tag("div.mended", left, _relation(step), right))
     if step.counterexample:
-        yield "counterexample", _counterexample(step.counterexample, file.first_index)
+        yield words.example_label(step), _counterexample(step.counterexample, file.first_index)
     for independence in (each for each in step.independences if each.variables):
         text = independence.text if independence.holds else f"it is false that {independence.text}"
         is_said = not independence.holds and independence.text in step.message

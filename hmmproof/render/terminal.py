@@ -54,7 +54,8 @@ def lines(report: Report, *, verbose: bool = False, width: int = WIDTH) -> Itera
 
 
 def _joints(report: Report) -> Iterator[Text]:
-    joints = [line for step in report.steps for line in step.checked if line.startswith("joint")]
+    checked = (line for step in report.steps for line in step.checked)
+    joints = [line for line in checked if line.startswith("joint") and line.endswith("parameters")]
     if sizes := sorted({line.removeprefix("joint: ").rpartition(",")[0] for line in joints}):
         listed = "; ".join(sizes[:3] + ["..."] * (len(sizes) > 3))
         yield Text(harmless(f"Passing steps were checked on the exact joint at {listed}"), "dim")
@@ -79,7 +80,7 @@ def _step(file: FileReport, step: Step, verbose: bool, width: int) -> Iterator[T
             if step.left is not step.right:
                 yield note(label, _clipped(" ".join(side.text.split()), 3 * width))
     if step.counterexample:
-        yield note("counterexample", "")
+        yield note(words.example_label(step), "")
         example = words.counterexample_lines(step.counterexample, file.first_index)
         yield from (Text(harmless(f"{pad}     {line}")) for line in words.aligned(example))
     yield from (note(label, text) for label, text in words.details(step, verbose=verbose))
@@ -103,7 +104,7 @@ def _excerpt(
     room_before = max(spare // 2, spare - cell_len(place.after))
     before = _clipped(harmless(place.before)[::-1], room_before)[::-1]
     after = _clipped(harmless(place.after), spare - cell_len(before))
-    yield Text.assemble((label, f"bold {colour}"), (f": {harmless(message)}", "bold"))
+    yield Text.assemble((harmless(label), f"bold {colour}"), (f": {harmless(message)}", "bold"))
     yield Text.assemble((f"{pad}--> ", _GUTTER), harmless(words.location(file, cell, place)))
     yield Text(f"{pad} |", _GUTTER)
     yield Text.assemble((f"{number} | ", _GUTTER), before, (marked, colour), after.rstrip())

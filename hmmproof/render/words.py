@@ -29,6 +29,7 @@ SIGNS = {
     "\\propto": "∝", "\\approx": "≈", "\\ne": "≠", "\\perp": "⊥", "\\not\\perp": "⊥̸",
     "\\le": "≤", "\\ge": "≥", "<": "<", ">": ">",
 }  # fmt: skip
+_AS_EQUATIONS = {"\\perp": "=", "\\not\\perp": "≠"}  # an independence is read as a factorisation
 
 
 def harmless(text: str) -> str:
@@ -83,6 +84,11 @@ def model_details(model: ModelReport) -> Iterator[tuple[str, str]]:
         yield f"input{'s' * (len(model.inputs) > 1)}", ", ".join(model.inputs)
     yield from (("assuming", assumption) for assumption in model.assumptions)
     yield from (("where", note) for note in model.notes)
+
+
+def example_label(step: Step) -> str:
+    """A step that says that two things differ is shown to hold by an example."""
+    return "example" if step.verdict.passes else "counterexample"
 
 
 def counterexample_lines(example: Counterexample, first_index: int) -> Iterator[tuple[str, str]]:
@@ -176,7 +182,7 @@ def _number(text: str, first_index: int) -> str:
 def details(step: Step, *, verbose: bool) -> Iterator[tuple[str, str]]:
     """(label, text) for everything that a step says beside its message and its counterexample."""
     if verbose and step.left.reading and step.right.reading:
-        relation = SIGNS.get(step.relation, "=")
+        relation = (SIGNS | _AS_EQUATIONS).get(step.relation, "=")
         yield "read as", f"{step.left.reading}  {relation}  {step.right.reading}"
     if step.reasons:
         yield "because", "; ".join(step.reasons)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +11,13 @@ import sympy
 from flint import fmpz_mpoly_ctx
 
 from .. import terms as tm
+from ..engines.evaluate import Scope
 from ..engines.factored import Factored
 from ..engines.joint import recompute, symbolic_joint
 from ..engines.numbers import Inexact, Undefined, reciprocal
 from ..engines.parameters import Parameters, Shape
-from ..engines.refuter import Point
-from ..limits import TooLarge
+from ..engines.refuter import Point, Sampler, Search
+from ..limits import EVALUATION_STEPS, Budget, TooLarge
 from ..terms import LAST, TIME, Claim, Time
 from ..verdicts.decide import Holds
 from .counterexamples import counterexample as counterexample
@@ -27,9 +29,13 @@ _MOST_TERMS = 300
 
 
 def checked(holds: Holds, printer: Printer) -> tuple[str, ...]:
+    def count(sort: str) -> str:
+        """Outside an HMM, a letter would not show whose values it counts."""
+        return printer.size(sort) if printer.model.is_hmm else f"|{plain(sort)}|"
+
     def size(shape: Shape, relation: str) -> str:
         length = f"{plain(printer.lettering.length)}{relation}{shape.length}"
-        sizes = [f"{printer.size(sort)}={size}" for sort, size in shape.sizes]
+        sizes = [f"{count(sort)}={size}" for sort, size in shape.sizes]
         return ", ".join(sizes + [length] * (printer.model.timed or shape.length > 1))
 
     kind = "symbolic parameters" if holds.joint.symbolic else "exact random parameters"
@@ -44,10 +50,10 @@ def checked(holds: Holds, printer: Printer) -> tuple[str, ...]:
 
 def time_ranges(claim: Claim, holds: Holds, printer: Printer) -> tuple[str, bool]:
     """Where the free times run on the longest sequence tried, and whether more was stated."""
-    length, texts, overshoots = holds.search.shapes[0].length, [], False
-    names = tm.free_times(claim)
+    names, texts, overshoots = tm.free_times(claim), [], False
+    length, defined = _where_defined(claim, holds.search, len(names))
     for name in (name for name in names if name != printer.lettering.length):
-        values = [scope[TIME, name] for scope in holds.search.defined]
+        values = [scope[TIME, name] for scope in defined]
         low, high = Time("", min(values)), LAST + (max(values) - length)
         lows = [a for a, b in claim.ordered if b == Time(name)]
         highs = [b for a, b in claim.ordered if a == Time(name)]
@@ -59,6 +65,20 @@ def time_ranges(claim: Claim, holds: Holds, printer: Printer) -> tuple[str, bool
             high = Time("", max(values))
         texts.append(f"{plain(name)} = " + "..".join(map(printer.time, dict.fromkeys((low, high)))))
     return ", ".join(texts), overshoots and len(names) == 1
+
+
+def _where_defined(claim: Claim, search: Search, free: int) -> tuple[int, list[Scope]]:
+    """On a long sequence the search only samples several times. A shorter one shows them all."""
+    shape = search.shapes[0]
+    if free > 1:
+        short = min(shape.length, 7 if free == 2 else 4)
+        with suppress(TooLarge, Inexact):
+            points = Sampler(claim).points(
+                replace(shape, length=short), 0, Budget(EVALUATION_STEPS)
+            )
+            if defined := [point.values for point in points]:
+                return short, defined
+    return shape.length, search.defined
 
 
 def positive(claim: Claim, printer: Printer) -> tuple[str, ...]:

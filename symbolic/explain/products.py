@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
+from functools import partial
+from itertools import combinations, permutations
 
 from .. import terms as tm
 from ..model import Place
@@ -49,9 +50,15 @@ def places(joint: Joint) -> frozenset[Place]:
     return frozenset((sort, time) for time, sort, _ in joint)
 
 
-def _joinings(powers: Powers, among: Atom | None = None) -> Iterator[tuple[Split, Powers]]:
+def _rank(graph: Graph, atom: Atom) -> str:
+    """An order of atoms that does not depend on the letters of the variables."""
+    return repr((atom[0], list(graph.model.named).index(atom[1]), atom[2]))
+
+
+def _joinings(graph: Graph, powers: Powers, among: Atom | None) -> Iterator[tuple[Split, Powers]]:
     """Each way to join two probabilities that stand on the same side of the fraction bar."""
-    for x, y in combinations(sorted(powers, key=lambda joint: sorted(map(repr, joint))), 2):
+    ordered = sorted(powers, key=lambda joint: sorted(_rank(graph, atom) for atom in joint))
+    for x, y in combinations(ordered, 2):
         sign = 1 if powers[x] > 0 else -1
         wanted = among is None or (among in x & y and sign > 0)
         if powers[y] * sign > 0 and x - y and y - x and len(places(x | y)) == len(x | y) and wanted:
@@ -59,6 +66,16 @@ def _joinings(powers: Powers, among: Atom | None = None) -> Iterator[tuple[Split
                 (x - y, y - x, x & y),
                 changed(powers, (x, -sign), (y, -sign), (x | y, sign), (x & y, sign)),
             )
+
+
+def _droppings(graph: Graph, powers: Powers, summed: Atom) -> Iterator[tuple[Split, Powers]]:
+    """Each way to drop a summed variable from the condition of a ratio that does not need it."""
+    holding = [joint for joint in powers if summed in joint]
+    for small, large in permutations(holding, 2):
+        sign, split = powers[large], (large - small, frozenset([summed]), small - {summed})
+        if small < large and sign == -powers[small] and not graph.open_path(*map(places, split)):
+            without = (large - {summed}, sign), (small - {summed}, -sign)
+            yield split, changed(powers, (large, -sign), (small, sign), *without)
 
 
 def search(
@@ -73,10 +90,12 @@ def search(
         left = [power for joint, power in current.items() if summed is None or summed in joint]
         if left == ([] if summed is None else [1]):
             return used, current
-        for split, following in sorted(_joinings(current, summed), key=lambda j: len(j[1]))[:6]:
-            cost = bool(graph.open_path(*map(places, split)))
-            if cost <= spare:
-                queue.append((following, [*used, split], spare - cost))
+        joinings = sorted(_joinings(graph, current, summed), key=lambda move: len(move[1]))[:6]
+        costs = [bool(graph.open_path(*map(places, split))) for split, _ in joinings]
+        moves = [(*move, cost) for move, cost in zip(joinings, costs, strict=True) if cost <= spare]
+        if summed and not moves:
+            moves = [(*move, False) for move in _droppings(graph, current, summed)]
+        queue += ((following, [*used, split], spare - cost) for split, following, cost in moves)
     raise Foreign
 
 
@@ -89,6 +108,8 @@ def _in_order(claim: tm.Claim, anchors: set[Time]) -> list[Time]:
     pending = sorted(anchors, key=lambda a: (a.var == LENGTH, a.var, a.sign * bool(a.lag), a.lag))
     spans = [(p.start, p.stop) for p in tm.walk(claim) if isinstance(p, tm.Path)]
     before = {(_anchor(a), _anchor(b)) for a, b in (*claim.ordered, *spans)}
+    for late in (anchor for anchor in anchors if anchor.lag and anchor.sign > 0):
+        before |= {(Time(late.var), late), (Time(late.lag), late)}
     order = [pending.pop(0)]
     while pending:
         ready = (a for a in pending if not any((b, a) in before for b in pending if b != a))
@@ -239,7 +260,7 @@ class Layout:
         outside = self.product(body, Product(), 1, bound)
         inner = self.product(body, Product(), 1, bound | keys)
         new = set().union(*inner.powers) - set().union(*outside.powers)
-        inner.summed += sorted(new - set(inner.summed), key=repr, reverse=True)
+        inner.summed += sorted(new - set(inner.summed), key=partial(_rank, self.graph))[::-1]
         return inner
 
     def collapse(self, product: Product, summed: list[Atom]) -> None:

@@ -49,7 +49,7 @@ def _argument(claim: tm.Claim, line: Layout, printer: Printer, wrong: int) -> Ar
             line.collapse(side, list(side.summed))
         splits = search(line.graph, _quotient(left, right), wrong)[0]
     splits = [] if same_factors else list(dict.fromkeys(line.splits + splits))
-    independences = tuple(_named(split, line, printer) for split in splits)
+    independences = tuple(dict.fromkeys(_named(split, line, printer) for split in splits))
     if wrong:
         return Argument((), tuple(i for i in independences if not i.holds))
 
@@ -82,17 +82,21 @@ def _structural(claim: tm.Claim) -> tuple[str, ...]:
         Counter((p.op, type(p.domain)) for p in side if isinstance(p, tm.Fold)) for side in sides
     ]
     messages = [
-        any(isinstance(p, tm.Definition) and p.name.endswith(" message") for p in side)
-        for side in sides
+        any(isinstance(p, tm.Definition) and "\\to" in p.name for p in side) for side in sides
     ]
     chooses = any(count[Op.ARGMAX, tm.Var] for count in folds)
     products = [bool(count[Op.PRODUCT, tm.Times]) for count in folds]
+    weighed = [any(isinstance(p, tm.Prob) for p in side) for side in sides]
     rules = {
+        "the joint is the normalised product of its factors": bool(claim.model.weight)
+        and weighed[0] != weighed[1],
+        "a factor moves across a sum": (
+            bool(claim.model.weight) and not all(weighed) and all(folds)
+        )
+        or (all(products) and folds[0][Op.SUM, tm.Path] != folds[1][Op.SUM, tm.Path]),
         "by definition of a message": any(messages),
         "the joint is the product of its factors": products[0] != products[1],
         "sum rule": products[0] != products[1] and any(count[Op.SUM, tm.Path] for count in folds),
-        "a factor moves across a sum": all(products)
-        and folds[0][Op.SUM, tm.Path] != folds[1][Op.SUM, tm.Path],
         "a factor moves across a maximum": all(count[Op.MAX, tm.Path] for count in folds)
         and folds[0] != folds[1]
         and not chooses,

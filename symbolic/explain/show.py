@@ -13,6 +13,7 @@ from ..terms import ALWAYS, Op, Sort, Time
 
 _OPS = {Op.SUM: "Σ", Op.PRODUCT: "Π", Op.MAX: "max", Op.ARGMAX: "argmax"}
 _FONT = re.compile(r"\\(?:math(?:cal|bf|rm|sf|it|bb)|boldsymbol|bm|text)\{([^{}]*)\}")
+_OFFSET = re.compile(r"_\{([+-]\d+)\}")  # in the name of a message: its time, plus this
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
 _ACCENT = re.compile(rf"\\({'|'.join(_ACCENTS)})\{{(.)\}}")
 
@@ -127,8 +128,13 @@ class Printer:
         return Time(self.lettering.time, int(Parent(factor.child, 1) in factor.parents))
 
     def applied(self, name: str, arguments: tuple[Time | tm.Index | tm.Path, ...]) -> str:
-        times = ",".join(self.time(a) for a in arguments if isinstance(a, Time))
+        dates = [a for a in arguments if isinstance(a, Time)]
+        if dates and _OFFSET.search(name):
+            date = dates.pop(0)
+            name = _OFFSET.sub(lambda offset: script(self.time(date + int(offset[1]))), name)
+        times = ",".join(map(self.time, dates))
         rest = ",".join(self.index(a) for a in arguments if not isinstance(a, Time))
+        name = re.sub(r" ?\\to\b ?", "→", name).replace(" ", "-")
         return plain(name) + (script(times) if times else "") + f"({rest})" * bool(rest)
 
     def factor(self, term: tm.Term) -> str:
@@ -186,7 +192,7 @@ class Printer:
             case tm.With(time, value, body):
                 return f"{self.term(body)} at {self.variable(value.sort, time)}={self.index(value)}"
             case tm.Apply(definition, arguments):
-                return self.applied(definition.name.replace(" ", "-"), arguments)
+                return self.applied(definition.name, arguments)
             case tm.Opaque(name, arguments) | tm.Use(tm.Name(name), arguments):
                 return self.applied(name, arguments)
 

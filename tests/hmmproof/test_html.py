@@ -10,7 +10,16 @@ from hmmproof.cli import main
 from hmmproof.render.html import as_html
 from hmmproof.render.markup import source
 from hmmproof.render.mathml import typeset
-from hmmproof.symbolic.report import FileReport, Independence, Problem, Remark, Variable
+from hmmproof.symbolic.report import (
+    FactorTable,
+    FileReport,
+    FunctionValue,
+    Independence,
+    ModelReport,
+    Problem,
+    Remark,
+    Variable,
+)
 
 CHAIN = r"""$$\beta_t(i) = p(x_{t+1:T} \mid z_t = i)$$
 
@@ -19,8 +28,8 @@ $$\beta_t(i) = \sum_j p(x_{t+1:T}, z_{t+1} = j \mid z_t = i)
 """
 TRANSPOSED = r"$$\beta_t(i) = \sum_j a_{ji} b_j(x_{t+1}) \beta_{t+1}(j)$$"
 HOSTILE = "</style></title>\"'><script>alert(1)</script><img src=x onerror=y>&#x3C;b>\x1b[2J\u202e"
-ELEMENTS = """div span style main h1 h2 section details summary code mark small sub math mi mn mo
-mtext mrow mfrac msub msup msubsup munder mover munderover
+ELEMENTS = """div span style main h1 h2 section details summary code mark small sub sup math mi mn
+mo mtext mrow mfrac msub msup msubsup munder mover munderover
 svg title g path rect circle text tspan"""
 
 
@@ -89,15 +98,24 @@ def test_every_field_of_a_report_stays_text():
     side = replace(step.left, text=HOSTILE, latex=rf"\text{{{HOSTILE}}}", reading=HOSTILE)
     place = replace(step.place, before=HOSTILE, text=HOSTILE, after=HOSTILE)
     variables = (Variable(f"{HOSTILE}_{HOSTILE}", 0, True, "one"),)
+    example = replace(
+        step.counterexample, initial=(), at={HOSTILE: 0},
+        factors=(FactorTable(HOSTILE, (HOSTILE,), ((0,),), ((HOSTILE,),)),),
+        functions=(FunctionValue(HOSTILE, (0,), HOSTILE),),
+    )  # fmt: skip
+    assumed = Independence(HOSTILE, False, variables, (), HOSTILE)
+    model = ModelReport(None, 1, HOSTILE, HOSTILE, HOSTILE, *[(HOSTILE,)] * 3, variables)
     step = replace(
         step, left=side, right=replace(side, latex=""), place=place, relation=HOSTILE,
         message=HOSTILE, notes=(HOSTILE,), help=HOSTILE, warnings=(Remark(HOSTILE, place),),
         fix=replace(step.fix, summary=HOSTILE, latex=HOSTILE),
-        counterexample=replace(step.counterexample, at={HOSTILE: 0}),
-        independences=(Independence(HOSTILE, False, variables),),
+        counterexample=example, independences=(assumed,), code=HOSTILE, condition=HOSTILE,
     )  # fmt: skip
     file = FileReport(HOSTILE, (step,), {HOSTILE: HOSTILE}, (Problem(HOSTILE, 1, place),), HOSTILE)
-    report = hmmproof.Report((file,))
+    report = hmmproof.Report((replace(file, models=(model,)),))
+    assert not set(str(hmmproof.Report((replace(report.files[0], error=None),)))) & set(
+        "\x1b\u202e"
+    )
     for tree in body(as_html(report)), ElementTree.fromstring(report._repr_html_()):
         assert_inert(tree)
         assert "<script>alert(1)</script>" in text(tree.find(".//mark"))

@@ -77,13 +77,14 @@ def test_the_table_is_a_distribution_and_can_be_narrowed():
 
 def test_a_shown_table_counts_from_one_and_is_cut_short():
     shown = ElementTree.fromstring(Joint.of(*MODEL, 4).table()._repr_html_())
-    cells = ["".join(cell.itertext()).strip() for cell in shown.find("div")]
+    cells = ["".join(cell.itertext()).strip() for row in shown.find("div") for cell in row]
     assert cells[6:8] == ["1,1,1,1", "1,1,1,2"]
     assert (len(cells), shown.findtext("small")) == (3 * 65, "and 192 more rows")
 
 
-def test_the_examples_in_the_docstrings():
-    results = doctest.testmod(hmmproof.joint)
+@pytest.mark.parametrize("module", [hmmproof.joint, hmmproof.model_joint])
+def test_the_examples_in_the_docstrings(module):
+    results = doctest.testmod(module)
     assert results.attempted and not results.failed
 
 
@@ -94,6 +95,12 @@ def test_a_counterexample_runs_as_a_model():
     assert beta[example.at["t"] - 1, example.at["i"]] == Fraction(example.left)
     with pytest.raises(ValueError, match="no counterexample"):
         hmmproof.to_hmm(hmmproof.check(r"\beta_T(i) = 1").steps[0])
+
+
+def test_the_counterexample_of_another_model_is_no_hmm():
+    text = "% hmmproof: model p(s_t | s_{t-1})\np(s_{t+1} | s_t) = p(s_{t+1})"
+    with pytest.raises(ValueError, match="not a plain HMM"):
+        hmmproof.to_hmm(hmmproof.check(text).failures[0])
 
 
 MOVE, STAY = (("1/4", "3/4"), ("1/2", "1/2")), (("1", "0"), ("0", "1"))

@@ -1,5 +1,6 @@
+import re
 import sys
-from itertools import product
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
@@ -7,8 +8,6 @@ import pytest
 from matplotlib.figure import Figure
 
 import hmmproof
-from hmmproof.render.graph import open_path
-from hmmproof.symbolic.report import Variable
 
 SVG = "{http://www.w3.org/2000/svg}"
 UMBRELLA = [0.5, 0.5], [[0.7, 0.3], [0.3, 0.7]], [[0.9, 0.1], [0.2, 0.8]]
@@ -18,27 +17,17 @@ def step(latex):
     return hmmproof.check(f"<!-- hmmproof: hidden=z observed=x -->\n$${latex}$$").steps[0]
 
 
-def test_a_path_is_open_just_when_the_joint_shows_a_dependence():
-    joint = hmmproof.Joint.of([0.3, 0.7], [[0.9, 0.1], [0.4, 0.6]], [[0.8, 0.2], [0.1, 0.9]], 3)
-    nodes = list(product(range(3), (True, False)))
+def declared(model, latex):
+    return hmmproof.check(f"<!-- hmmproof: model {model} -->\n$${latex}$$").steps[-1]
 
-    def probability(*chosen):
-        return joint.probability(
-            *({t: 0 for t, h in chosen if h is kind} for kind in (True, False))
-        )
 
-    for a, b, c in (three for three in product(nodes, repeat=3) if len(set(three)) == 3):
-        parts = {a: "one", b: "other", c: "given"}
-        path = open_path([Variable("", *node, parts.get(node)) for node in nodes])
-        apart = probability(a, b, c) * probability(c) == probability(a, c) * probability(b, c)
-        assert apart == (not path)
-        assert apart or {path[0].part, path[-1].part} == {"one", "other"}
+def labels(picture):
+    return ["".join(text.itertext()) for text in picture.iter(f"{SVG}text")]
 
 
 def test_a_false_independence_is_drawn_with_its_open_path():
     false = step(r"p(x_t, x_{t+1}) = p(x_t) p(x_{t+1})")
-    path = open_path(false.independences[0].variables)
-    assert [variable.label for variable in path] == ["x_t", "z_t", "z_{t+1}", "x_{t+1}"]
+    assert false.independences[0].path == "x_{t+1} ← z_{t+1} ← z_t → x_t"
     picture = ElementTree.fromstring(hmmproof.draw_graph(false).svg)
     assert len(picture.findall(f"{SVG}g[@class='open']")) == 3
     assert picture.findtext(f"{SVG}title").startswith("it is false that x_")
@@ -47,14 +36,45 @@ def test_a_false_independence_is_drawn_with_its_open_path():
 def test_a_true_independence_has_a_given_state_and_no_open_path():
     true = step(r"p(x_{t+1} \mid z_{t+1}, x_t) = p(x_{t+1} \mid z_{t+1})")
     picture = ElementTree.fromstring(hmmproof.draw_graph(true).svg)
-    labels = ["".join(text.itertext()) for text in picture.iter(f"{SVG}text")]
-    assert labels == ["zt", "xt", "zt+1", "xt+1", "one side", "other side", "given"]
+    assert labels(picture) == ["zt", "xt", "zt+1", "xt+1", "one side", "other side", "given"]
     assert not picture.findall(f"{SVG}g[@class='open']")
 
 
-def test_a_step_without_an_independence_has_no_graph():
+def test_a_step_without_an_independence_gives_the_graph_of_its_model():
+    plain = declared("p(a) p(b) p(c | a, b)", r"p(a, c) = p(a \mid c) p(c)")
+    picture = ElementTree.fromstring(hmmproof.draw_graph(plain).svg)
+    assert (labels(picture), len(picture.findall(f"{SVG}g"))) == (["a", "b", "c"], 2)
     with pytest.raises(ValueError, match="rests on 0 independences"):
-        hmmproof.draw_graph(step(r"p(x_t, z_t) = p(x_t \mid z_t) p(z_t)"))
+        hmmproof.draw_graph(plain, 1)
+
+
+def test_with_no_model_there_is_no_graph():
+    (free,) = hmmproof.check("# A semi-Markov model\n\n$$P(A) = \\sum_B P(A, B)$$").steps
+    with pytest.raises(ValueError, match="no model"):
+        hmmproof.draw_graph(free)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "p(z_t | z_{t-1}, z_{t-2}) p(x_t | z_t, x_{1:t-1})",
+        "p(z_t | z_{t-1}, u_t) p(s_t | s_{t-1}, z_{t-1}) p(x_t | z_t, s_t, u_t)",
+        "p(c) p(d) p(z_t | c) p(x_t | z_t, d)",
+    ],
+)
+def test_no_node_or_arrow_runs_into_a_node(model):
+    drawn = hmmproof.draw_graph(declared(model, r"p(x_t, z_t) = p(x_t \mid z_t) p(z_t)"))
+    picture = ElementTree.fromstring(drawn.svg)
+    boxes = (box for box in picture.iter(f"{SVG}rect") if box.get("width") == "42")
+    centres = [complex(float(box.get("x")) + 21, float(box.get("y")) + 21) for box in boxes]
+    assert min(abs(one - other) for one, other in combinations(centres, 2)) > 42
+    for line in (edge.find(f"{SVG}path").get("d") for edge in picture.findall(f"{SVG}g")):
+        x0, y0, x1, y1, x2, y2 = map(float, re.findall(r"-?[\d.]+", line)[:6])
+        for s in np.linspace(0, 1, 20):
+            point = np.dot(
+                [(1 - s) ** 2, 2 * s * (1 - s), s**2], [x0 + y0 * 1j, x1 + y1 * 1j, x2 + y2 * 1j]
+            )
+            assert min(abs(point - centre) for centre in centres) > 20
 
 
 def test_the_plot_holds_gamma_and_the_best_path():

@@ -7,7 +7,7 @@ from math import prod
 import pytest
 
 from hmmproof.symbolic import terms as tm
-from hmmproof.symbolic.explain.evidence import counterexample
+from hmmproof.symbolic.explain.evidence import counterexample, time_ranges
 from hmmproof.symbolic.explain.models import describe
 from hmmproof.symbolic.explain.reasons import argument
 from hmmproof.symbolic.explain.show import Printer
@@ -112,6 +112,13 @@ def test_an_entry_of_a_table_finds_its_time_from_its_neighbours():
     claim = Claim(Prob((*before, Is(t + 1, k))), tm.times(Prob(before), entry), SECOND_ORDER)
     rules = argument(claim, printer(SECOND_ORDER), holds=True).rules
     assert rules == ("product rule", "z_{t+1} is independent of x_1..x_t given z_{t-1}..z_t")
+
+
+def test_the_range_of_two_times_does_not_depend_on_which_were_sampled():
+    chain, m = Model.of([Z]), tm.Time("m")
+    end = tm.Time("m", 1, "n")
+    claim = dropping(chain, at("z", end + 1), at("z", m), at("z", end))
+    assert time_ranges(claim, decide(claim), printer(chain))[0] == "m = 1..T-3, n = 1..T-3"
 
 
 def test_the_tables_of_a_counterexample_give_its_two_sides():
