@@ -11,7 +11,7 @@ import click
 
 ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "symbolic"
-TESTS = ("tests/symbolic/prover", "tests/symbolic/engines", "tests/soundness")
+TESTS = ("tests/symbolic/prover", "tests/symbolic/test_model.py", "tests/symbolic/engines")
 # The file, a text that occurs once in it, and what takes its place.
 BUGS = {
     "a leaf may be used elsewhere": ("prover/network.py", " and uses[at[-1]] == 1", ""),

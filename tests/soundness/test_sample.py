@@ -9,7 +9,7 @@ from soundness.plant import BUGS, SOURCE
 from soundness.run import LEAST_PROVED, PARTS, PROVABLE, trials
 from soundness.trials import by_reader
 
-SHARE = 1 / 150
+SHARE = 1 / 250
 
 
 def faults(done):

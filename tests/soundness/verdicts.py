@@ -1,6 +1,6 @@
 """Holds the product's verdict against the oracle's truth, and names the fault."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from unittest.mock import patch
 
 import hmmproof
@@ -18,9 +18,14 @@ class Trial:
 
 
 def last_step(text):
-    """Without the search for a fix, which changes no verdict and would take most of the time."""
+    """Or the earlier one that took the blame, as a wrong recursion does for the steps that use it.
+
+    The search for a fix is left out. It changes no verdict, and would take most of the time.
+    """
     with patch("hmmproof.symbolic.explain.mending.search", return_value=[]):
-        return hmmproof.check(text).steps[-1]
+        *earlier, last = hmmproof.check(text).steps
+    blamed = [step for step in earlier if step.verdict not in PASSES and last.verdict in PASSES]
+    return replace(blamed[0], counterexample=None) if blamed else last
 
 
 def verdict_of(decision):
