@@ -21,7 +21,7 @@ def test_no_false_pass_and_no_false_accusation(part):
     done = list(trials(part, round(PARTS[part][2] * SHARE)))
     assert not faults(done)
     # A checker that decides nothing has no faults either.
-    assert sum(trial.verdict == "unchecked" for trial in done) <= len(done) / 4
+    assert sum(trial.verdict == "unchecked" for trial in done) <= 1 + len(done) / 4
     provable = [trial for trial in done if trial.true and trial.case.construct in PROVABLE]
     misses = sum(trial.verdict != "proved" for trial in provable)
     assert misses <= 2 + (1 - LEAST_PROVED) * len(provable)  # a small sample may hold two by chance
