@@ -15,7 +15,7 @@ EVALUATION_STEPS = 150_000  # for one size of model
 POLYNOMIAL_PRODUCT = 60_000  # pairs of terms in one multiplication
 ARRANGEMENTS = 2_000
 PROOF_STEPS = 200_000
-PROBE_STEPS = 4_000  # for one look at a claim
+PROBE_STEPS = 6_000  # for one look at a claim
 SCOPE_PROBES = 4_000
 FIX_CANDIDATES = 400
 

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from fractions import Fraction
-from typing import Any, TypeVar
+from operator import is_
+from typing import Any, TypeVar, dataclass_transform
 
 from .limits import TooLarge
 from .model import Factor, Model
@@ -18,6 +19,26 @@ from .model import Factor, Model
 LENGTH = "#"  # the time variable that stands for T
 Sort = str  # what an index runs over: the values of the variable with this name, or TIME
 TIME: Sort = "(time)"
+
+
+_Class = TypeVar("_Class")
+
+
+@dataclass_transform(frozen_default=True)
+def _composite(kind: type[_Class]) -> type[_Class]:
+    """A frozen dataclass that keeps its hash, since terms are the keys of every cache."""
+    made: Any = dataclass(frozen=True)(kind)
+    fresh_hash = made.__hash__
+    made.__hash__ = lambda self: _kept(self, "_hash", fresh_hash)
+    result: type[_Class] = made
+    return result
+
+
+def _kept(node: Any, key: str, compute: Callable[[Any], _Class]) -> _Class:
+    found: _Class | None = node.__dict__.get(key)
+    if found is None:
+        found = node.__dict__[key] = compute(node)
+    return found
 
 
 @dataclass(frozen=True, order=True)
@@ -66,7 +87,7 @@ class End:
     sort: Sort
 
 
-@dataclass(frozen=True)
+@_composite
 class Chosen:
     """The value that an argmax picks."""
 
@@ -77,7 +98,7 @@ class Chosen:
 Index = Var | Lit | At | End | Chosen
 
 
-@dataclass(frozen=True)
+@_composite
 class Path:
     """A variable at times start..stop; empty when stop is start - 1."""
 
@@ -86,7 +107,7 @@ class Path:
     stop: Time
 
 
-@dataclass(frozen=True)
+@_composite
 class Is:
     """The event that a variable at a time has a value."""
 
@@ -97,7 +118,7 @@ class Is:
 Event = Path | Is
 
 
-@dataclass(frozen=True)
+@_composite
 class Times:
     """A bound time, running over start..stop; empty when stop is start - 1."""
 
@@ -126,14 +147,14 @@ class Count:
     time: Time
 
 
-@dataclass(frozen=True)
+@_composite
 class Prob:
     events: tuple[Event, ...]
     given: tuple[Event, ...] = ()
     version: int = 0  # which parameter set, where a step has several
 
 
-@dataclass(frozen=True)
+@_composite
 class Entry:
     """Of one of the model's tables. The indices are the parents', and then the child's."""
 
@@ -143,7 +164,7 @@ class Entry:
     version: int = 0
 
 
-@dataclass(frozen=True)
+@_composite
 class Same:
     """1 where two indices are equal, else 0."""
 
@@ -151,7 +172,7 @@ class Same:
     right: Index
 
 
-@dataclass(frozen=True)
+@_composite
 class NotAbove:
     """1 where the first index is at most the second, else 0."""
 
@@ -159,33 +180,33 @@ class NotAbove:
     right: Index
 
 
-@dataclass(frozen=True)
+@_composite
 class Add:
     terms: tuple[Term, ...]
 
 
-@dataclass(frozen=True)
+@_composite
 class Mul:
     factors: tuple[Term, ...]
 
 
-@dataclass(frozen=True)
+@_composite
 class Largest:
     terms: tuple[Term, ...]
 
 
-@dataclass(frozen=True)
+@_composite
 class Pow:
     base: Term
     exponent: Term
 
 
-@dataclass(frozen=True)
+@_composite
 class Log:
     body: Term
 
 
-@dataclass(frozen=True)
+@_composite
 class Exp:
     body: Term
 
@@ -205,14 +226,14 @@ class Sequences:
 Domain = Var | Times | Path | Sequences
 
 
-@dataclass(frozen=True)
+@_composite
 class Fold:
     op: Op
     domain: Domain
     body: Term
 
 
-@dataclass(frozen=True)
+@_composite
 class Derivative:
     """With respect to one entry of a table, the others held fixed."""
 
@@ -220,7 +241,7 @@ class Derivative:
     entry: Entry | Use
 
 
-@dataclass(frozen=True)
+@_composite
 class When:
     """`then` where the two times coincide, else `otherwise`: the two clauses of a recursion."""
 
@@ -230,7 +251,7 @@ class When:
     otherwise: Term
 
 
-@dataclass(frozen=True)
+@_composite
 class With:
     """The body, read with a variable at one time set to a value."""
 
@@ -239,7 +260,7 @@ class With:
     body: Term
 
 
-@dataclass(frozen=True)
+@_composite
 class Opaque:
     """An arbitrary function of its arguments."""
 
@@ -258,7 +279,7 @@ class Name:
     mark: str = ""  # an accent, or a tag such as "new", that tells it from the plain letter
 
 
-@dataclass(frozen=True)
+@_composite
 class Use:
     """A name that has not yet been given its meaning. No engine ever sees one."""
 
@@ -280,7 +301,7 @@ class Definition:
     body: Term = field(repr=False)
 
 
-@dataclass(frozen=True)
+@_composite
 class Apply:
     definition: Definition
     arguments: tuple[Time | Index, ...]
@@ -293,7 +314,7 @@ Term = (
 ZERO, ONE, MINUS_ONE = (Const(Fraction(n)) for n in (0, 1, -1))
 
 
-@dataclass(frozen=True)
+@_composite
 class Claim:
     """`left` equals `right` wherever both exist and each pair in `ordered` is in order."""
 
@@ -353,6 +374,8 @@ def map_children(node: Node, change: Callable[[Any], Any]) -> Node:
     if not parts:
         return node
     changed = tuple(map(change, parts))
+    if all(map(is_, changed, parts)):
+        return node
     rebuilt: Any = changed if isinstance(node, tuple) else type(node)(*changed)
     result: Node = rebuilt
     return result
@@ -360,14 +383,27 @@ def map_children(node: Node, change: Callable[[Any], Any]) -> Node:
 
 def walk(node: Any, *, unfold: bool = False) -> Iterator[Any]:
     """Every part of `node`; with `unfold`, also of each definition that it uses."""
-    stack, seen = [node], set()
-    while stack:
-        part = stack.pop()
-        yield part
-        if unfold and isinstance(part, Definition) and part not in seen:
-            seen.add(part)
-            stack.append(part.body)
-        stack.extend(reversed(children(part)))
+    parts = _parts(node)
+    if unfold:
+        parts, seen = list(parts), set()
+        for part in parts:  # it grows as definitions are found
+            if type(part) is Definition and part not in seen:
+                seen.add(part)
+                parts += _parts(part.body)
+    return iter(parts)
+
+
+def _parts(node: Any) -> list[Any]:
+    if isinstance(node, _LEAVES):
+        return [node]
+    return _kept(node, "_parts", _listed) if hasattr(node, "__match_args__") else _listed(node)
+
+
+def _listed(node: Any) -> list[Any]:
+    parts = [node]
+    for child in children(node):
+        parts += _parts(child)
+    return parts
 
 
 def transform(
@@ -384,6 +420,8 @@ def transform(
         if part not in copies:
             copies[part] = replace(part)
             copies[part].body = visit(part.body)
+            if copies[part].body is part.body:
+                copies[part] = part
         return copies[part]
 
     result: Node = visit(node)
@@ -413,6 +451,10 @@ def bound_by(domain: Domain) -> Var | None:
 
 
 def free_variables(node: Any) -> frozenset[Var]:
+    return _kept(node, "_free", _free_in) if hasattr(node, "__match_args__") else _free_in(node)
+
+
+def _free_in(node: Any) -> frozenset[Var]:
     match node:
         case Var():
             return frozenset([node])

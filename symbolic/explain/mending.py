@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -126,22 +127,24 @@ def search(relation: Relation, scope: Scope) -> list[Mended]:
     for mended in tried:
         if mended:
             assert mended.after.value
-            others = (m for m in islice(tried, _RUNNERS_UP) if m and not _same(m, mended, scope, relation))
+            others = (m for m in islice(tried, _RUNNERS_UP) if m and not _same(m, mended))
             found = [mended, *islice(others, 1)]
             break
     return found
 
 
-def _same(one: Mended, other: Mended, scope: Scope, relation: Relation) -> bool:
-    """Whether two edits give one formula, but for the names of its bound letters."""
-    assert one.after.value and other.after.value
-    return one.on_left == other.on_left and _nameless(one.after.value.term) == _nameless(other.after.value.term)
+def _same(one: Mended, other: Mended) -> bool:
+    """Whether two edits give one formula, but for its bound letters and the order of its factors."""
+    forms = {(m.on_left, _nameless(m.after.value.term)) for m in (one, other) if m.after.value}
+    return len(forms) == 1
 
 
 def _nameless(term: tm.Term, depth: int = 0) -> object:
     if isinstance(term, tm.Fold) and isinstance(term.domain, tm.Var):
         new = tm.Var(term.domain.sort, f"_{depth}")
         return term.op, _nameless(tm.substitute(term.body, {term.domain: new}), depth + 1)
+    if isinstance(term, tm.Mul):
+        return frozenset(Counter(_nameless(factor, depth) for factor in term.factors).items())
     return tm.map_children(term, lambda part: _nameless(part, depth))
 
 

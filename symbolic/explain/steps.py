@@ -86,7 +86,7 @@ class _Explainer:
         if not finding.claim:
             return step
         if finding.witness:
-            step = replace(step, counterexample=evidence.counterexample(finding.witness, self.printer))
+            step = replace(step, counterexample=evidence.counterexample(finding.witness, self.printer, finding.claim))
         if finding.holds:
             return self._holding(step, finding.claim, finding.holds)
         if relation.sign in NEGATIONS:

@@ -37,7 +37,7 @@ def candidates(model: Model, sorts: tuple[Sort, ...], *, dated: bool) -> tuple[M
             found += family.over_a_stretch(*times, values[0])
         elif not times and not values:
             found += family.totals()
-    numbers = [(label, body) for label, body in found if not _chooses(body) and "estimate" not in label]
+    numbers = [(label, body) for label, body in found if not chooses(body) and "estimate" not in label]
     found += ((f"log of the {label}", tm.Log(body)) for label, body in numbers)
     found += (
         (f"negative log of the {label}", tm.times(tm.MINUS_ONE, tm.Log(body)))
@@ -47,7 +47,7 @@ def candidates(model: Model, sorts: tuple[Sort, ...], *, dated: bool) -> tuple[M
     return tuple(Meaning(body, label) for label, body in found)
 
 
-def _chooses(body: Term) -> bool:
+def chooses(body: Term) -> bool:
     return isinstance(body, Fold) and body.op is Op.ARGMAX
 
 

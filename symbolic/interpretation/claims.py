@@ -289,7 +289,7 @@ def _tied(side: tm.Term, other: tm.Term) -> tm.Term:
     spare = tm.free_variables(other) - tm.free_variables(side)
     parts = set(tm.walk(side)) if spare else set()
     for event in tm.walk(tm.unfolded(other)) if spare else ():
-        if isinstance(event, Is) and event.value in spare:
+        if isinstance(event, Is) and event.value in spare and getattr(event.value, "name", "") in ("row", *"ijkl"):
             sort, time = event.value.sort, event.time
             if parts & {tm.one_at(sort, time), tm.At(sort, time)}:
                 side, spare = tm.With(time, event.value, side), spare - {event.value}
@@ -300,6 +300,9 @@ def _from_time_zero(claim: Claim, stated: bool) -> Iterator[Claim]:
     """For a step that needs a state before the first time, which a product may leave unsaid."""
     chain = claim.model.variables[0] if claim.model.variables else None
     if not chain or not chain.timed or not chain.parents or chain.is_input:
+        return
+    named = any(isinstance(part, tm.Apply) and tm.ALWAYS in part.arguments for part in tm.walk(claim))
+    if named and not stated:
         return
     if not stated:
         claim = replace(claim, model=claim.model.changed(chain.name, first=0))

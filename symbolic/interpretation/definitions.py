@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from .. import terms as tm
 from ..gaps import Slip
 from ..model import Model
+from ..notation import habits
 from ..reading.relations import EQUATIONS, Relation
 from ..terms import LENGTH, TIME, At, Name, Time, Var
 from .entries import as_entry
@@ -40,11 +41,11 @@ class Clause:
 
 
 def clauses(relation: Relation, model: Model) -> list[Clause]:
-    """Forwards at the start of a chain; backwards after a probability, or by `:=`."""
+    """Forwards at the start of a chain, and backwards where no name stands on the left."""
     if relation.sign not in EQUATIONS or not relation.sides or relation.ranges.guards:
         return []
     left, right = relation.sides
-    backwards = relation.sign in (":=", "=:") or isinstance(left, tm.Prob)
+    backwards = relation.sign in (":=", "=:") or (not isinstance(left, tm.Use) and not tm.is_numeric(left)) or bool(relation.number)
     options = [(left, right, False)] * (not relation.number and relation.sign != "=:")
     options += [(right, left, True)] * backwards
     found = (_clause(relation, *option, model) for option in options)
@@ -88,7 +89,10 @@ def _clause(
         body = entry if timed else body
     loose = sorted(tm.free_variables(body) - set(renaming) - set(own), key=repr)
     unused += [Var(TIME, t.var) for t in times if Var(TIME, t.var) not in tm.free_variables(body) or _dates_a_value(body, loose)]
-    slip = _misnamed(relation, reverse, loose, unused)
+    telling = not reverse and (tm.uses(body, tm.Prob, tm.Entry) or any(head.name.letter == key for key, _ in habits.TEXTBOOK))
+    slip = _misnamed(relation, reverse, loose, unused) if telling and relation.sign != "\\gets" else None
+    if reverse and relation.sign == "=" and (unused or any(v.sort != TIME for v in loose)):
+        return None
     if slip:
         meant = next(variable for variable in unused if variable.sort == loose[0].sort)
         renaming[loose.pop()] = renaming[meant]

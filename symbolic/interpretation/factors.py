@@ -180,5 +180,11 @@ def variables_of(node: object, timeless: dict[Sort, int | None]) -> list[Variabl
     ]
 
 
+def lies_in(node: object, model: Model) -> bool:
+    """Whether a model has every variable of some terms, with a time where they give it one."""
+    found = variables_of(node, {})
+    return all(v.name in model.named and v.timed <= model.named[v.name].timed for v in found)
+
+
 def without_a_model(node: object, timeless: dict[Sort, int | None]) -> Model:
     return no_model(variables_of(node, timeless))

@@ -170,7 +170,7 @@ def _redefinition(relations: list[Relation], names: Names, before: Glossary) -> 
                     cuts.append(at)
                 continue
             own = clause.is_probability or relation.sign == ":=" or (not usual and sense.basis is Basis.STATED)
-            if not own or not earlier or names.is_recursive(clause, start.glossary) or start.holds(relation):
+            if not own or not earlier or names.reestimates(clause, sense) or names.is_recursive(clause, start.glossary) or start.holds(relation):
                 continue
             home = (sense.statements or earlier)[0].passage.section
             later = [r for r in names.uses[name] if r.position > relation.position and r.passage.section is section]

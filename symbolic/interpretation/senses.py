@@ -11,9 +11,12 @@ from ..reading.passage import Passage
 from ..reading.probabilities import version
 from ..reading.relations import Relation
 from ..terms import TIME, Name
-from .candidates import candidates
+from . import factors
+from .candidates import candidates, chooses
+from .claims import uses_the_data, with_versions
 from .definitions import Clause, clauses, recursion
 from .glossary import Basis, Glossary, Meaning, Sense, names_in
+from .probe import probe
 from .settings import Setting
 
 
@@ -27,7 +30,7 @@ class Names:
         self._undated: set[Name] = set()
         for relation in relations:
             for clause in clauses(relation, self.model):
-                if not clause.reverse or relation.sign != "=" or clause.name not in self.uses:
+                if not clause.reverse or relation.sign != "=" or (clause.name not in self.uses and clause.name not in names_in(clause.meaning.body)):
                     self.clauses[clause.name].append(clause)
             for name in sorted(relation.names, key=repr):
                 self.uses[name].append(relation)
@@ -115,6 +118,8 @@ class Names:
         for name in self.uses:
             stated = next((c for c in self.clauses[name] if c.is_probability and not c.base), None)
             old = glossary.senses.get(name)
+            if stated and self.reestimates(stated, old or self.usual(name, glossary)):
+                continue
             if stated and not (old and (stated.shifted or stated.reverse)):
                 glossary = glossary.giving(name, as_stated(stated))
         for name in sorted(self.uses, key=lambda name: (bool(name.mark), not any(name.key == k for k, _ in habits.TEXTBOOK))):
@@ -123,7 +128,7 @@ class Names:
         firsts = [next((c for c in self.clauses[name] if not c.base), None) for name in self.uses]
         for clause in sorted(filter(None, firsts), key=lambda clause: clause.relation.position):
             old = glossary.senses.get(clause.name)
-            replaces = old and old.earlier is not None and old.basis is Basis.STATED and not self.usual(clause.name, Glossary()) and not clause.shifted
+            replaces = old and not clause.reverse and old.earlier is not None and old.basis is Basis.STATED and not self.usual(clause.name, Glossary()) and not clause.shifted
             explicit = old and old.basis is not Basis.STATED and clause.relation.sign in (":=", "=:") and not (isinstance(old.meaning.body, tm.Entry) or "estimate" in old.meaning.label)
             if (not old or replaces or explicit) and not self.is_recursive(clause, glossary):
                 glossary = glossary.giving(clause.name, as_stated(clause))
@@ -133,6 +138,18 @@ class Names:
             if single and name not in glossary.senses and not self.is_recursive(group[0], glossary):
                 glossary = glossary.giving(name, as_stated(group[0]))
         return glossary
+
+    def is_usual(self, name: Name, sense: Sense) -> bool:
+        """Whether it is one of the generated meanings, however it is written."""
+        body, model = with_versions(sense.meaning.body, {}), self.model
+        if tm.uses(body, tm.Use) or not factors.lies_in(body, model):
+            return False
+        return any(probe(tm.Claim(body, meaning.body, model)) for meaning in self.candidates(name) if not chooses(meaning.body))
+
+    def reestimates(self, clause: Clause, sense: Sense | None) -> bool:
+        """Whether a clause gives a table a value from the data, and so is no definition of it."""
+        table = sense and (isinstance(sense.meaning.body, tm.Entry) or "estimate" in sense.meaning.label)
+        return bool(table) and uses_the_data(clause.meaning.body)
 
     def is_recursive(self, clause: Clause, glossary: Glossary) -> bool:
         return clause.name in glossary.giving(clause.name, None).reach(names_in(clause.meaning.body))

@@ -14,6 +14,7 @@ from .. import terms as tm
 from ..limits import SCOPE_PROBES
 from ..reading.relations import EQUATIONS, PROPORTIONAL, Relation
 from ..terms import Name
+from .candidates import chooses
 from .claims import Interpretation
 from .glossary import Basis, Glossary, Meaning, Sense
 from .senses import Names
@@ -115,12 +116,13 @@ class Solution:
         return [r for r in self._steps if name in self.glossary.reach(r.names)]
 
     def _options(self, name: Name, failing: list[Relation]) -> Iterator[Sense]:
-        written = (r.sides for r in failing)
-        logs = any(isinstance(part, tm.Log | tm.Add | tm.Exp) for part in tm.walk(tuple(written))) or any(r.sides and r.sides[1] == tm.ZERO for r in failing)
+        parts = [part for relation in failing for part in tm.walk(relation.sides)]
+        logs = tm.ZERO in parts or any(isinstance(part, tm.Log | tm.Add | tm.Exp) for part in parts)
+        picks = any(isinstance(p, tm.Chosen) or getattr(p, "op", None) is tm.Op.ARGMAX for p in parts)
         if earlier := self.before.senses.get(name):
             yield earlier
         for meaning in self.names.candidates(name):
-            if logs or "log" not in meaning.label:
+            if (logs or "log" not in meaning.label) and (picks or not chooses(meaning.body)):
                 yield Sense(meaning, Basis.SOLVED)
         if written_sense := self.names.as_written(name, self.glossary):
             yield written_sense
@@ -162,12 +164,14 @@ class Solution:
     def _blame(self, name: Name, stated: Sense, rivals: list[Rival]) -> bool:
         """If the formulas need the usual meaning and none needs the stated one, that is at fault."""
         usual = self.before.senses.get(name) or self.names.usual(name, self.glossary)
-        standard = any(stated.meaning.body == m.body for m in self.names.candidates(name))
+        body = stated.meaning.body
+        odd = rivals and name.sorts and not usual and not tm.uses(body, tm.Use) and not self.names.is_usual(name, stated)
         for rival in rivals if stated.statements else ():
-            expected = usual and rival.sense.meaning.body == usual.meaning.body
-            table = isinstance(stated.meaning.body, tm.Entry)
-            needed = 1 if expected and not table else 2
-            if (expected or not standard and not usual and not tm.uses(stated.meaning.body, tm.Use) and "log" not in rival.sense.meaning.label) and rival.gain >= needed + 2 * len(rival.broken) and not rival.sense.statements[:1] == stated.statements:
+            meant = rival.sense.meaning
+            expected = usual and meant.body == usual.meaning.body
+            near = odd and meant.label and tm.uses(meant.body, tm.Log) == tm.uses(body, tm.Log)
+            needed = 2 if isinstance(body, tm.Entry) else 1
+            if (expected or near) and rival.gain >= needed + 2 * len(rival.broken):
                 self.blamed[stated.statements[0]] = name, stated.meaning
                 self._adopt(name, Sense(rival.sense.meaning, Basis.STATED))
                 return True

@@ -141,7 +141,7 @@ class Speller:
             nodes = sender[0], receiver[0]
             own = next((n for n in nodes if n.sub and self.letters.chain(n)), None)
             time = own and offset(own.sub)
-            if not own or not time:
+            if not own or not time or any(n.sub and not offset(n.sub) for n in nodes) or not all(_is_time(self.letters, n.sub) for n in nodes):
                 return f"_{{{spelling(sender)}\\to {spelling(receiver)}}}", []
             shown = [n.text + _relative(offset(n.sub), time) for n in nodes]
             return "_{" + "\\to ".join(shown) + "}", [own.sub]
@@ -167,7 +167,7 @@ class Speller:
                 return "", [inner], ()
             if not bracketed:
                 return "", [], inner
-        worded = all(node.kind in (Kind.WORD, Kind.TEXT) for node in inner)
+        worded = all(node.kind in (Kind.WORD, Kind.TEXT) for node in inner) or (len(inner) > 2 and spelling(inner).isalpha())
         tagged = worded or spelling(inner) in habits.ITERATIONS or (written and written.letter)
         return (f"^({spelling(inner)})", [], ()) if tagged or bracketed else ("", [], inner)
 
@@ -183,6 +183,11 @@ class Speller:
 
 def unwrapped(nodes: Nodes) -> Nodes:
     return nodes[0].body if len(nodes) == 1 and nodes[0].is_group("(") else nodes
+
+
+def _is_time(letters: Letters, script: Nodes) -> bool:
+    written = offset(script)
+    return not written or written.letter in {"", *letters.times, *letters.lengths}
 
 
 def _relative(time: shapes.Offset | None, to: shapes.Offset) -> str:

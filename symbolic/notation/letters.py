@@ -20,8 +20,8 @@ class Letters:
     symbol: Sort = "x"
     lead: float = 0  # how much likelier those two roles are than the reverse
     sequences: Mapping[str, Sort] = field(default_factory=dict)  # names of a whole sequence
-    # Names of a stretch, by their letter and whether it has a time: its letter, and the stretch.
-    stretches: Mapping[tuple[str, bool], tuple[str, Nodes]] = field(default_factory=dict)
+    # Names of a stretch, by their letter and where its time stands: that time, and the stretch.
+    stretches: Mapping[tuple[str, str], tuple[str, Nodes]] = field(default_factory=dict)
     timeless: frozenset[str] = frozenset()  # the families of the variables that have no time
     numbered: frozenset[str] = frozenset()  # families like x_1, ..., x_5 of a fixed network
     events: frozenset[str] = frozenset()  # letters that have a complement

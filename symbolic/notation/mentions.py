@@ -133,7 +133,7 @@ class Survey:
                     plain = listed and not any(m.is_mark("\\odot", "*", "+") for m in inside)
                     units = shapes.units(node.sub) + shapes.units(inside * plain)
                     for before, unit in enumerate(units):
-                        if unit[0].sub and (found := mention(unit[0])):
+                        if unit[0].sub and not offset(unit) and (found := mention(unit[0])):
                             yield node, before, found
 
     @cached_property
@@ -154,4 +154,10 @@ class Survey:
         """The letters that are plainly times: they move, end a run, or date an event."""
         moving = (m for m in self.mentions if m.value or not m.single or m.first.by)
         dated = (m for _, _, m in self.arguments if m.first.by or m.first.letter == "t")
-        return frozenset(end.letter for m in (*moving, *dated) for end in (m.first, m.last)) - {""}
+        found = {end.letter for m in (*moving, *dated) for end in (m.first, m.last)}
+        dating = {m.first.letter for m in (*self.mentions, *(m for _, _, m in self.arguments))}
+        for limits in self.operators:  # a letter that dates a variable, and runs between times
+            ends = {end.letter for end in map(offset, (limits.low, limits.high)) if end}
+            if spelling(limits.bound) in dating and ends & {*found, "T"} - {""}:
+                found.add(spelling(limits.bound))
+        return frozenset(found) - {""}

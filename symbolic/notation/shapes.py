@@ -138,6 +138,8 @@ def items(side: Nodes) -> list[Item]:
         before = flat[-1] if flat else _PLUS
         if before.kind is Kind.LETTER and before.bare and (time := _time_beside(before, node)):
             flat[-1] = replace(before, sub=time, end=node.end)
+        elif len(flat) > 1 and before.is_mark(":") and flat[-2].sub and node.bare:  # x_1:t
+            flat[-2:] = [replace(flat[-2], sub=(*flat[-2].sub, before, node), end=node.end)]
         elif run := _indexed_set(node):
             flat.append(run)
         elif node.is_group("([{") and node.bare and not before.is_mark("="):

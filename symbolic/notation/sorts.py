@@ -175,7 +175,7 @@ def _by_letter(
     letter = key[1]
     habit = habits.INDICES.get(letter.rstrip("'"))
     timed = letter in letters.times or bool(seen[TIME])
-    if letter in letters.lengths or (letter == letters.lettering.time and set(seen) <= {TIME}):
+    if letter in letters.lengths or (letter == letters.lettering.time and set(seen) <= {TIME} and habit is not habits.STATE):
         yield _Rank.KIND, key, TIME
     elif not timed and (seen or habit is habits.STATE):
         yield _Rank.KIND, key, _VALUE

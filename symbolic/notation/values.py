@@ -91,7 +91,7 @@ def infer(
         if not top.letter and top.by > bottom.by:
             (counts if weight == _STATED else summed)[sort] = top.by - bottom.by + 1
         elif top.by == bottom.by - 1 and top.letter not in {*letters.lengths, *letters.times}:
-            if top.letter in habits.INDICES and sorts.letter(None, top.letter):
+            if top.letter in "ijl" or (top.letter in habits.INDICES and sorts.letter(None, top.letter)):
                 continue  # a part of the range, as in `i = 1..j`
             votes[top.letter][sort] += weight
         else:
@@ -111,8 +111,9 @@ def infer(
                 sizes = {size: sort} | {k: s for k, s in sizes.items() if k != size}
     sizes |= {k: s for k, s in before.sizes.items() if k not in sizes and s in before.shown}
     shown = frozenset(sizes.values())
+    heads = {spelling(left) for left, _, right in whole.steps if not offset(right)}
     for letter, sort in usual.items():
-        if letter not in letters.lengths and sort not in sizes.values():
+        if letter not in {*letters.lengths, *heads} and sort not in sizes.values():
             sizes.setdefault(letter, sort)
     named = labels(whole, letters, before)
     counts |= {sort: len(names) for sort, names in named.items() if len(names) > 1}

@@ -41,7 +41,8 @@ def infer(
     uses = chains_in(survey)
     for key in "hidden", "observed":
         uses.update(letter.lower() for letter in declared.get(key, []))
-    numbered = _numbered(survey, uses) if fixed_network else frozenset()
+    alone = len(uses) == 1 and _has_no_names(survey) and not _is_a_chain(survey)
+    numbered = _numbered(survey, uses) if fixed_network or alone else frozenset()
     uses = Counter({name: count for name, count in uses.items() if name not in numbered})
     letters = _roles(survey, prose, declared, before, uses)
     letters = _names(survey, replace(letters, numbered=numbered), before)
@@ -60,10 +61,17 @@ def _numbered(survey: Survey, uses: Counter[str]) -> frozenset[str]:
     return frozenset(uses) - lettered
 
 
+def _is_a_chain(survey: Survey) -> bool:
+    """Whether each variable that is given is the one just before, as a sequence would have it."""
+    pairs = ((events[0], other) for events, given in survey.dated if events for other in given)
+    return all(one.first.by == other.last.by + 1 for one, other in pairs)
+
+
 def _timeless(survey: Survey, letters: Letters, *, sequential: bool) -> frozenset[str]:
     plain = (i.variable for i in survey.items if not i.variable.sub and i.variable.kind is Kind.LETTER)
     taken = {*letters.sequences, *(letter for letter, _ in letters.stretches), "O"}
     if letters.chains:
+        taken |= {*letters.times, *letters.lengths}
         taken |= {*habits.SEQUENCES, *"ijkl"}
         taken |= {*(letters.state + letters.symbol + letters.symbol.upper()) * sequential}
     return frozenset(family(n) for n in plain if not letters.chain(n) and n.text not in taken)
@@ -114,7 +122,7 @@ def _roles(
         role, partner = (state, symbol) if score[name] > 0 else (symbol, state)
         apart = not together[frozenset((name, role))] and name not in (state, symbol)
         takes = any(seen.family == name for _, _, seen in survey.arguments)
-        if apart and abs(score[name]) >= 1 and (takes or together[frozenset((name, partner))]):
+        if apart and "^" not in name and abs(score[name]) >= 1 and (takes or together[frozenset((name, partner))]):
             chains[name] = role
     kept = {k: s for k, s in before.chains.items() if s in (state, symbol) and before.lead}
     return Letters(kept | chains, state, symbol, lead)
@@ -176,9 +184,9 @@ def _names(survey: Survey, letters: Letters, before: Letters) -> Letters:
         if run.family not in chains:
             continue
         if time and time.letter and time.letter in (run.first.letter, run.last.letter):
-            stretches[name.text, True] = (time.letter, nodes)
+            stretches[name.text, "_" if name.sub else "^"] = (time.letter, nodes)
         elif name.bare and "t" in (run.first.letter, run.last.letter):
-            stretches[name.text, False] = ("", nodes)
+            stretches[name.text, ""] = ("", nodes)
         elif name.bare:
             sequences[name.text] = chains[run.family]
     return replace(

@@ -72,7 +72,7 @@ def binder(context: Context, node: Node) -> Binder:
     limits = shapes.limits(node)
     context.take(node, *(n for n in node.sub if n.text in _FILLERS))
     context.take_whole(node.sup[:-1] if spelling(node.sup).startswith(f"{spelling(limits.bound)}=") and limits.bound else ())
-    if limits.bound and spelling(limits.bound) in context.letters.numbering:
+    if context.numbered and spelling(limits.bound) in context.letters.numbering:
         context.take_whole((node,))
         return Binder(node, limits, sequences=True)
     result, variables = Binder(node, limits), []
@@ -103,6 +103,10 @@ def complete(context: Context, binder: Binder, body: list[Value]) -> None:
     free = {v.name for v in tm.free_variables(terms) if not v.name.startswith("_")}
     if not binder.limits.bound:
         spare = sorted(free - context.around.outer - {context.letters.lettering.time})
+        paths = [p for p in tm.walk(terms) if isinstance(p, Path) and p.sort == context.letters.state]
+        if not spare and len(set(paths)) == 1 and paths[0].start != paths[0].stop:
+            binder.paths.append(paths[0])
+            return
         if len(spare) != 1:
             raise unclear(f"this {binder.node.text} does not say what it runs over", (binder.node,))
         binder.letters.append((replace(binder.node, kind=Kind.LETTER, text=spare[0], sup=()),))
@@ -226,9 +230,9 @@ def _domain(context: Context, binder: Binder, letter: Nodes, body: tm.Term) -> t
         start = context.time(limits.low) + limits.strict[0]
     else:
         start = FIRST + context.chosen(Choice.LATE_START)
-    if top and top.letter in context.values.sizes and context.values.sizes[top.letter] in context.values.shown:
+    if top and top.letter.isupper() and context.values.sizes.get(top.letter) in context.values.shown:
         message = f"a time runs up to {top.letter}, which counts the values of {context.values.sizes[top.letter]}"
-        raise slip(message, limits.high[:1], context.letters.lettering.length)
+        raise slip(message, limits.high[:1], context.letters.lettering.length, of_sets=True)
     if limits.high:
         stop = context.time(limits.high) + -limits.strict[1]
     else:
@@ -298,7 +302,7 @@ def _up_to(context: Context, high: Nodes, strict: bool, index: tm.Var | tm.At) -
     elif counted not in (None, sort):
         right, what = values.size_letter(sort), "a time" if counted == TIME else f"the number of values of {counted}"
         if right and (sort in values.shown or top.letter == "T" == context.letters.lengths[0]):
-            raise slip(f"a value of {sort} runs up to {top.letter}, which is {what}; it should run up to {right}", high[:1], right)
+            raise slip(f"a value of {sort} runs up to {top.letter}, which is {what}; it should run up to {right}", high[:1], right, of_sets=True)
         if counted in values.shown:
             raise unclear(f"a value of {sort} runs up to {top.letter}, which is {what}", high)
     if last == -1:

@@ -78,6 +78,7 @@ class Context:
     around: Surroundings
     choice: Choice | None = None
     trace: Trace = field(default_factory=Trace)
+    numbered: bool = False  # the member is about several sequences
     _taken: set[tuple[int, str]] = field(default_factory=set)
     _serial: count[int] = field(default_factory=count)
 
@@ -187,9 +188,9 @@ def unclear(reason: str, nodes: Nodes = ()) -> Unclear:
     return Unclear(reason, span(nodes) if nodes else None)
 
 
-def slip(message: str, nodes: Nodes, new: str | None = None) -> Slip:
+def slip(message: str, nodes: Nodes, new: str | None = None, *, of_sets: bool = False) -> Slip:
     """A slip that is mended by writing `new` for some nodes."""
-    return Slip(message, span(nodes), [(*span(nodes), new)] if new else None)
+    return Slip(message, span(nodes), [(*span(nodes), new)] if new else None, of_sets)
 
 
 def unknown(node: Node) -> Unclear:

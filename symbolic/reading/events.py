@@ -69,7 +69,7 @@ def variable(context: Context, node: Node) -> list[tm.Event]:
 def _named_stretch(context: Context, node: Node) -> list[tm.Event]:
     """What a name like the `Y_t` of `Y_t = y_{1:t}` stands for."""
     script = node.sub or shapes.superscript(node) or node.sup
-    letter, nodes = context.letters.stretches.get((node.text, bool(script)), ("", ()))
+    letter, nodes = context.letters.stretches.get((node.text, "_" if node.sub else "^" * bool(script)), ("", ()))
     if not nodes or node in nodes or (script and not shapes.offset(script)):
         return []
     plain = replace(context.letters, stretches={})
@@ -86,6 +86,8 @@ def _timeless(context: Context, node: Node) -> tm.Event:
     """Whatever else stands in a probability is a variable or an event."""
     if node.kind not in (Kind.LETTER, Kind.WORD, Kind.TEXT):
         raise unclear(f"{spelling((node,))} is no variable or event", (node,))
+    if context.letters.chains and node.text in {*context.letters.times, *context.letters.lengths}:
+        raise unclear(f"{node.text} is a time, and stands where a variable is needed", (node,))
     if node.kind is not Kind.LETTER:
         context.trace.guesses.append(f"{node.text} may be a value, and not a variable")
     context.take(node)
@@ -120,11 +122,11 @@ def _timed(context: Context, node: Node, sort: Sort) -> list[tm.Event]:
             context.trace.guesses.append(f"{spelling((node,))} may be of one of several sequences")
         context.take_whole(sub + sup if _counts_up(context, sub or sup) else ())
         return [ordered(sort, context.time(ends[0]), context.time(ends[1]))]
-    if sub and sub[0].is_mark("<", "\le", ">", "\ge"):
+    if sub and sub[0].is_mark("<", "\\le", ">", "\\ge"):
         time, strict = context.time(sub[1:]), sub[0].is_mark("<", ">")
-        early = sub[0].is_mark("<", "\le")
+        early = sub[0].is_mark("<", "\\le")
         return [Path(sort, FIRST, time + -strict) if early else Path(sort, time + strict, LAST)]
-    if sub and sub[0].is_mark("-", "\setminus", "\neg", "\ne"):
+    if sub and sub[0].is_mark("-", "\\setminus", "\\neg", "\\ne"):
         context.take(sub[0])
         time = context.time(sub[1:])
         return [Path(sort, FIRST, time + -1), Path(sort, time + 1, LAST)]
@@ -315,6 +317,8 @@ def side(context: Context, nodes: Nodes) -> Listing:
         else:
             listed += item_events(context, item)
     result.events = _filled(listed, nodes)
+    if len(set(result.events)) < len(result.events):
+        context.trace.guesses.append("it lists one variable twice, which may name a value")
     return result
 
 
@@ -322,7 +326,7 @@ def _take_indexed_sets(context: Context, nodes: Nodes) -> None:
     """The running index of `{x_n}_{n=1}^T` is used up by making it a run."""
     for node in nodes:
         if node.is_group("({") and node.sub and node.sup and len(node.body) == 1:
-            if spelling(node.body[0].sub) == spelling(node.sub[:1]):
+            if "=" not in spelling(node.sub) or spelling(node.body[0].sub) == spelling(node.sub[:1]):
                 context.take_whole((node,))
 
 

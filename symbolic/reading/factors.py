@@ -252,7 +252,7 @@ def _expectation(context: Context, node: Node, bracket: Node) -> Value:
         condition = events.side(context, tuple(n for part in given + below for n in part))
         listed = events.side(context, over)
         hidden = context.letters.chains and listed.events in ([], [path])
-        if not condition.events or not hidden or any(e == path for e in condition.events):
+        if not condition.events or not hidden or any(tm.extent(e).sort == path.sort for e in condition.events):
             raise unclear("it is not clear what this expectation is over", (node, bracket))
         version = version_of(context, condition.parameters + listed.parameters)
         weight = tm.Prob((path,), tuple(condition.events), version)
@@ -266,10 +266,10 @@ def lists_its_arguments(nodes: Nodes, n: int) -> bool:
     bracket = nodes[n + 1] if nodes[n].text == "max" and nodes[n + 1 :] else None
     if not bracket or bracket.kind not in (Kind.GROUP, Kind.TABLE):
         return False
+    numbers = all(part.kind is not Kind.LETTER for part in descend(bracket.body))
     if not nodes[n].sub:
-        return True
-    listed = any(part.is_mark(",", "\\\\") for part in descend(bracket.body))
-    return listed and all(part.kind is not Kind.LETTER for part in descend(bracket.body))
+        return numbers or len(split(bracket.body, ",")) > 1 or bracket.kind is Kind.TABLE
+    return numbers and any(part.is_mark(",", "\\\\") for part in descend(bracket.body))
 
 
 def _largest(context: Context, bracket: Node) -> Value:

@@ -176,7 +176,7 @@ def _require_an_edge(form: Form) -> None:
         return
     variable, brackets = form.arguments[0], [nodes[0].sub for nodes in form.arguments[1:]]
     meant = spelling(brackets[0]) if brackets and brackets[0] else None
-    if not meant:
+    if not meant or not any(node.kind is Kind.LETTER for node in variable):
         raise unclear("no edge joins the two ends of this message", form.nodes)
     message = f"no edge joins the two ends of {spelling(form.nodes[:1])}, so no message passes there"
     raise slip(message, variable, meant if len(meant) == 1 else f"{{{meant}}}")

@@ -140,6 +140,8 @@ class Passage:
 
     def read(self, member: Member, choice: Choice | None = None, *, repair: bool = True) -> Reading:
         context = self.context(choice)
+        if not member.nodes:
+            return Reading(member, context.trace, problem=Unclear("it is empty"))
         context.trace.guesses += filter(None, [member.doubt])
         try:
             if brackets.unpaired(member.nodes):
@@ -173,7 +175,8 @@ class Passage:
         """A bracket is called a slip only when pairing it gives a formula that can be read."""
         stray = brackets.unpaired(member.nodes)[0]
         interval = any(n.is_mark("\\in") for row in rows_of(member.nodes) if stray in row for n in row)
-        candidates = islice(brackets.repairs(member.nodes), _MOST_REPAIRS * (repair and not interval))
+        worded = any(self.chain.remarks.values())  # the partner may stand among the words
+        candidates = islice(brackets.repairs(member.nodes), _MOST_REPAIRS * (repair and not (interval or worded)))
         tried = ((edits, self.with_edits(member, edits, choice)) for edits in candidates)
         readable = [(edits, r) for edits, r in tried if r.value and not r.value.axes]
         if not readable:
@@ -193,7 +196,7 @@ class Passage:
         (idle,), other = reading.trace.idle, self.read(members[n - 1 if n else 1]).value
         free = tm.free_variables(reading.value.term) - set(reading.value.axes)
         strays = [v for v in free - tm.free_variables(other.term) if v.sort != TIME] if other else []
-        if len(strays) != 1:
+        if len(strays) != 1 or not strays[0].name.islower():
             return reading
         edits = [(*span(idle), strays[0].name)]
         message = f"{strays[0].name} is unbound here, and nothing uses the index {spelling(idle)}"

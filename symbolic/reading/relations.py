@@ -74,7 +74,7 @@ class Relation:
         left, right = _value(self.left), _value(self.right)
         if self.sign in INDEPENDENCES:
             return left.term, right.term
-        if right.term == tm.ZERO or (right.term == tm.ONE and left.axes and self.sign in AT_MOST):
+        if right.term == tm.ZERO or (right.term == tm.ONE and (right.axes or self.sign in AT_MOST)):
             right = replace(right, axes=left.axes)
         if _shape(left) != _shape(right) or len(left.axes) > len(_AXES):
             for choice in Choice.OUTER, Choice.POINTWISE:

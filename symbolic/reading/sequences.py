@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..notation import habits, shapes
 from ..notation.letters import Letters
-from ..syntax.nodes import Nodes, descend, spelling
+from ..syntax.nodes import Kind, Nodes, descend, spelling
 from .context import Context, unclear
 
 _OF_ONE_SEQUENCE = {letter for letter, parts in habits.TEXTBOOK if habits.TIME in parts}
@@ -27,6 +27,12 @@ def unnumbered(nodes: Nodes, letters: Letters) -> Nodes:
     )
 
 
+def _counts_a_value(context: Context, nodes: Nodes) -> bool:
+    """Whether the sequences' letter is an argument here, and so stands for something else."""
+    arguments = (part for node in descend(nodes) for part in (*node.sub, *sum(node.parts, ())) if not shapes.is_big_operator(node) and node.kind is not Kind.FRACTION)
+    return any(part.text in context.letters.numbering and part.bare for part in arguments)
+
+
 def read_against_one(context: Context, nodes: Nodes) -> Nodes:
     """Refuses a member in which some part might be about another sequence, or about all."""
     letters = context.letters
@@ -36,7 +42,7 @@ def read_against_one(context: Context, nodes: Nodes) -> Nodes:
         for n in descend(nodes)
         if shapes.is_big_operator(n)
     )
-    if not marks and not summed:
+    if not marks and not (summed and not _counts_a_value(context, nodes)):
         return nodes
     parts = [
         *shapes.probabilities(nodes),
@@ -46,4 +52,5 @@ def read_against_one(context: Context, nodes: Nodes) -> Nodes:
         if len(marks) > 1 or not any(shapes.superscript_mark(n) in marks for n in descend((part,))):
             raise unclear("it is not clear which of several sequences this is about", (part,))
     context.trace.guesses.append("it is about several sequences, which were taken to be equally long")
+    context.numbered = True
     return unnumbered(nodes, letters)

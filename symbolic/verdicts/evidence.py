@@ -25,8 +25,14 @@ from ..terms import FIRST, LAST, Claim, Name, Time
 from .decide import Fails, decide
 from .finding import Finding, unchecked
 
-# How many other steps must bear a sense out before a step is accused by it.
-_NEEDED = {Basis.COMMON: 1, Basis.SOLVED: 2, Basis.RECURSION: 1}
+
+def _needed(name: Name, sense: Sense) -> int:
+    """How many other steps must bear a sense out before a step is accused by it."""
+    if sense.basis is Basis.STATED:  # a lone letter is easily used again for something else
+        return int(not name.sorts and not isinstance(sense.meaning.body, tm.Prob | tm.Opaque))
+    if sense.basis is Basis.SOLVED or "\\to" in name.key:
+        return 2
+    return int(sense.basis is not Basis.TEXTBOOK)
 
 
 def _senses(relation: Relation, solution: Solution) -> Iterator[tuple[Name, Sense]]:
@@ -63,7 +69,7 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
                 reading = f"is the {label}" if label else "means what its other formula says"
                 meant = (name, rival.sense.meaning) if label else None
                 return replace(_fails_but(f"it holds if {name.key} {reading}", claim), meant=meant)
-        if best.support(name) < _NEEDED.get(sense.basis, 0) or _may_define(relation, name, sense, best):
+        if best.support(name) < _needed(name, sense) or _may_define(relation, name, sense, best):
             what = f"is the {sense.meaning.label}" if sense.meaning.label else "means what it meant before"
             reason = f"it fails if {name.key} {what}, but too little shows that it does"
             meant = (name, sense.meaning) if sense.meaning.label else None
@@ -77,7 +83,7 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
 def against_a_negation(relation: Relation, scope: Scope, claim: Claim) -> Finding | None:
     """That two sides differ rests on the same evidence as an accusation of their equality."""
     for name, sense in _senses(relation, scope.best):
-        if scope.best.support(name) < _NEEDED.get(sense.basis, 0):
+        if scope.best.support(name) < _needed(name, sense):
             reason = f"too little shows what {name.key} means"
             return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim)
     return _in_another_model(relation, scope, claim, holds=False)
@@ -113,11 +119,12 @@ def _is_a_match(rival: Rival, sense: Sense, relation: Relation, solution: Soluti
             return True  # the section may use the letter for something else
     gain = rival.gain - (sense.earlier or 0)
     if sense.basis is Basis.STATED:
-        return gain >= 2
+        untested = not rival.broken and not sense.earlier and not isinstance(sense.meaning.body, tm.Entry)
+        return gain >= 2 or (untested and not solution.names.is_usual(rival.name, sense))
     if sense.basis is not Basis.TEXTBOOK:
         return gain >= 0
-    introduces = any(clause.relation is relation for clause in solution.names.clauses[rival.name])
-    return gain >= 2 or (gain == 1 and (introduces or bool(solution.names.worded[rival.name])))
+    introduces = any(c.relation is relation and not c.base for c in solution.names.clauses[rival.name]) and "estimate" not in sense.meaning.label and sense.earlier is None
+    return gain >= 2 or introduces or (gain == 1 and bool(solution.names.worded[rival.name]))
 
 
 def _may_define(relation: Relation, name: Name, sense: Sense, solution: Solution) -> bool:
@@ -155,7 +162,8 @@ def _other_readings(relation: Relation, solution: Solution, claim: Claim) -> Ite
     left_out = {p: _without_the_event(p) for p in tm.walk(claim) if isinstance(p, tm.Prob)}
     yield tm.replaced(claim, left_out), "a variable is left out of its own condition"
     for time in tm.free_times(claim):
-        if time != letters.lettering.time and time not in "ijkl":
+        restates = isinstance(claim.left, tm.Prob) and isinstance(claim.right, tm.Prob) and not claim.left.given
+        if restates or (time != letters.lettering.time and time not in "ijkl"):
             yield tm.at_time(claim, time, LAST), f"{time} is the length of the sequence"
     parts = list(tm.walk(claim))
     latest = max((p for p in parts if isinstance(p, Time) and not p.var), default=FIRST)
@@ -192,7 +200,7 @@ def _in_another_model(relation: Relation, scope: Scope, claim: Claim, *, holds: 
             continue
         with suppress(Unclear):
             other = rival.interpretation.claim(relation)
-            if (probe(other) is False and not rival.holds(relation)) if holds else (rival.holds(relation) or not other.model.stated):
+            if (not rival.holds(relation)) if holds else (rival.holds(relation) or not other.model.stated):
                 outcome = "holds" if holds else "fails"
                 reason = f"it {outcome} in the model that was read, but the text fits another as well"
                 return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from .. import terms as tm
 from ..gaps import Gap, Slip, Unclear
 from ..interpretation.claims import undefined, uses_the_data
+from ..interpretation.factors import variables_of
 from ..interpretation.glossary import Basis
 from ..interpretation.probe import probe
 from ..interpretation.scopes import Scope
@@ -52,6 +53,8 @@ class Judge:
         if not about and not relation.has_decimals:
             return triage.NO_CLAIM
         if about and (slip := _slip(relation, scope)):
+            if slip.of_sets and not best.interpretation.setting.model.is_hmm:
+                raise Unclear("it is not clear what this sum or product runs over", slip.span)
             return Finding(Verdict.MALFORMED, str(slip), slip=slip)
         if relation in best.interpretation.setting.statements:
             return self._stating(relation, scope)
@@ -88,6 +91,9 @@ class Judge:
         finding = Finding(Verdict.DEFINITION, f"defines {name.key}")
         if sense.basis is Basis.RECURSION and not best.support(name):
             raise Unclear(f"no probability obeys this recursion for {name.key}, and nothing else tests it", gap=Gap.UNKNOWN_NAME)
+        first = best.names.as_written(name, best.glossary)
+        if first and first.statements and first.statements[-1].position < relation.position:
+            earlier = first  # an earlier formula for the name, which holds on this meaning
         same = sense if sense.meaning.label else earlier
         if same:
             glossary = best.glossary.giving(name, replace(same, statements=()))
@@ -96,16 +102,18 @@ class Judge:
             except Unclear:
                 return finding
             if probe(claim) and isinstance(decision := decide(claim), Holds):
+                if same is first:
+                    return replace(finding, claim=claim, holds=decision)
                 if same is earlier:
                     return passed(claim, decision)
                 message = f"defines {name.key}, which is the {sense.meaning.label}"
                 return Finding(Verdict.DEFINITION, message, claim, decision)
-        if earlier and name.sorts and earlier.basis is Basis.STATED and not _is_announced(relation) and not best.support(name):
+        if earlier and earlier is not first and name.sorts and earlier.basis is Basis.STATED and not _is_announced(relation) and not best.support(name):
             reason = f"{name.key} meant something else before, and nothing here bears this out; write := if it is defined anew"
             raise Unclear(reason, gap=Gap.OTHER_READING)
         if name.letter in habits.PARAMETERS and (name.mark or name.sorts) and TIME not in name.sorts and _estimates(relation, scope):
             raise Unclear(f"this estimates {name.key}, and only the updates of discrete tables are checked", gap=Gap.ESTIMATOR)
-        return replace(finding, message=f"defines {name.key} anew") if earlier else finding
+        return replace(finding, message=f"defines {name.key} anew") if name in best.before.senses else finding
 
     def _claimed(self, relation: Relation, scope: Scope) -> Finding:
         best = scope.best
@@ -149,7 +157,8 @@ class Judge:
             decision_alone = decide(alone) if isinstance(decision, Fails) else decision
             if not isinstance(decision_alone, Fails):
                 return unchecked(Unclear("it needs a model, and none is stated for its variables", gap=Gap.NO_MODEL), claim)
-            if not any(map(best.holds, others)):
+            sides = [{v.name for v in variables_of(side, {})} for side in (claim.left, claim.right)]
+            if not any(map(best.holds, others)) or not (sides[0] <= sides[1] or sides[1] <= sides[0]):
                 reason = "it is no law of probability, but may describe one distribution"
                 return unchecked(Unclear(reason, gap=Gap.CONDITIONAL), claim)
             claim, decision = alone, decision_alone

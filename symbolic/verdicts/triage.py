@@ -56,7 +56,14 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
     about = is_about_a_model(relation, solution)
     if not (left or right or all(numbers) or (about and any(values))):
         return NO_CLAIM
-    if relation.names_parameters and relation.number == 0:
+    if not (left or right or relation.has_decimals or solution.holds(relation)):
+        return NO_CLAIM  # sizes or whole numbers beside a probability, as in a note on shapes
+    lone = relation.left.is_one_probability or (relation.left.is_one_symbol and not _is_timed(relation))
+    if relation.is_inline and lone and numbers[1] and not relation.has_decimals and not solution.holds(relation):
+        return Finding(Verdict.DEFINITION, "speaks of one value")
+    if values[0] and isinstance(values[0].term, tm.Count):
+        return NO_CLAIM
+    if relation.names_parameters and relation.number == 0 and not solution.holds(relation):
         return Finding(Verdict.SKIPPED, "names or chooses a set of parameters")
     if relation.lists_entries and not solution.holds(relation):
         return Finding(Verdict.DEFINITION, "names a table by its entries")
@@ -65,6 +72,10 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
     if _gives_a_law(relation, solution, right):
         return Finding(Verdict.DEFINITION, "chooses the form of a distribution")
     return None
+
+
+def _is_timed(relation: Relation) -> bool:
+    return any(tm.TIME in name.sorts for name in relation.names)
 
 
 def _has_a_multiplier(relation: Relation, solution: Solution) -> bool:

@@ -47,6 +47,7 @@ class Example:
 
     entries: dict[tuple[Factor, tuple[int, ...]], fmpq] = field(default_factory=dict)
     observations: dict[int, int] = field(default_factory=dict)
+    confirmed: bool = False  # whether some step has been right on these tables
     results: set[Fraction] = field(default_factory=set)  # the decimals that steps have arrived at
 
     def take(self, relation: Relation, interpretation: Interpretation) -> bool:
@@ -71,6 +72,7 @@ class Example:
             stated[entry.factor, tuple(at)] = value
         # A whole table replaces an earlier example's, which may have been larger.
         whole_tables = {factor for factor, at in stated if at[0] == 1} & {f for f, at in stated if not at[0]}
+        self.confirmed = False
         self.entries = {k: x for k, x in self.entries.items() if k[0] not in whole_tables} | stated
         return True
 
@@ -127,6 +129,10 @@ class Example:
 
     def calculated(self, relation: Relation, solution: Solution, claim: Claim) -> Finding:
         finding = self._checked(relation, claim)
+        if not tm.is_numeric(claim.left) or not tm.is_numeric(claim.right):
+            if finding.witness and not self.confirmed:
+                raise _missing("it fails on the latest numbers, but no other step shows that they are meant")
+            self.confirmed |= not finding.witness
         for name in solution.glossary.reach(relation.names) if finding.witness else ():
             sense = solution.glossary.senses[name]
             if sense.basis in (Basis.COMMON, Basis.SOLVED) and not solution.support(name):
@@ -253,7 +259,8 @@ def _agree(claim: Claim, evaluator: Evaluator, stated: set[Fraction], strictly: 
 
     if overlap(None if strictly else carried, fmpq(0)):
         return True
-    if overlap(carried, fmpq(0)) or overlap(carried, fmpq(99, 100)):
+    rounds_its_terms = not any(map(_is_result, (claim.left, claim.right)))
+    if (rounds_its_terms and overlap(lambda _: strictly, fmpq(0))) or overlap(carried, fmpq(0)) or overlap(carried, fmpq(99, 100)):
         raise _missing(
             "its last digit is off, as it would be if digits were cut or rounded on the way"
         )
