@@ -1,12 +1,14 @@
 """Holds the product's verdict against the oracle's truth, and names the fault."""
 
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import hmmproof
 from hmmproof.symbolic.verdicts.decide import Fails, Holds, Nowhere
 
 PASSES = ("proved", "verified", "definition", "skipped")
+UNSEEN = SimpleNamespace(verdict="skipped", bug=False, counterexample=None)
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ def last_step(text):
     The search for a fix is left out. It changes no verdict, and would take most of the time.
     """
     with patch("hmmproof.symbolic.explain.mending.search", return_value=[]):
-        *earlier, last = hmmproof.check(text).steps
+        *earlier, last = hmmproof.check(text).steps or [UNSEEN]
     blamed = [step for step in earlier if step.verdict not in PASSES and last.verdict in PASSES]
     return replace(blamed[0], counterexample=None) if blamed else last
 

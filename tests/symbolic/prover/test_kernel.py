@@ -109,7 +109,7 @@ RULES = {
     "each parameter set has its own tables": (
         PLAIN,
         r"\sum_i p(z_t = i \mid \theta') = \sum_i p(z_t = i \mid \theta)",
-        r"p(z_t = i \mid \theta') = p(z_t = i \mid \theta)",
+        r"p(z_1 = i \mid \theta') = p(z_1 = i \mid \theta)",
     ),
     "two argmaxes range over one function": (
         PLAIN,
