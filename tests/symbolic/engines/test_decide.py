@@ -8,6 +8,7 @@ import pytest
 from soundness.cases import PLAIN, Case
 from soundness.constructs import BOTH, POSTERIORS
 from soundness.convert import claim_of
+from soundness.graphs import convert, language, models
 from soundness.trials import by_engines, by_reader
 
 import hmmproof
@@ -145,3 +146,11 @@ def test_the_joint_catches_what_the_other_engines_miss(patch):
 def test_a_counterexample_that_the_joint_does_not_confirm_accuses_nobody(patch):
     patch("recompute", lambda _, point: replace(point, left=point.right))
     assert decide(claim(BOTH, TRANSPOSED)).bug
+
+
+def test_a_search_that_stops_before_the_times_are_apart_passes_nothing(patch):
+    # It holds up to length 3, where the window and the two ends cover every symbol.
+    sides = map(language.p, ("z_t | x_1:T", "z_t | x_1 x_t:t+1 x_T"))
+    step = convert.claim_of(language.Step(models.FAMILIES["autoregressive"], *sides))
+    patch("search", lambda *_, **__: Search(shapes=[sized(2, 3, 4)], shortest=2, finished=False))
+    assert "more work" in decide(step).reason

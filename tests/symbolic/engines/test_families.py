@@ -49,12 +49,6 @@ def test_a_step_that_fails_only_past_the_longest_lag_is_refuted():
     assert outcome(graph("z|z4"), p("z_t | z_1:t-1"), p("z_t")) == "refuted"
 
 
-def test_a_search_that_stops_short_passes_nothing():
-    # False only from length 9 on, which a joint with no structure cannot reach.
-    sides = p("z_t | x_1:T"), p("z_t | x_1 x_t-3:t+3 x_T")
-    assert outcome(graph("z? x? w?"), *sides) == "unchecked"
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_an_undirected_model_proves_its_marginals_and_messages(seed):
     model = undirected(Random(seed))
