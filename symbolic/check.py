@@ -90,8 +90,6 @@ def _step(judge: Judge, relation: Relation, scope: Scope) -> Step:
         relation, finding = judge.judge(relation, scope)
         return explained(relation, scope, finding)
     except Exception as error:  # one step must never stop the others
-        import os
-        if os.environ.get("RAISE"): raise
         message = f"BUG in hmmproof: this step raised {error!r}. Please report it"
         return replace(bare_step(relation, Verdict.UNCHECKED, message), bug=True, code=Gap.BUG.value)
 

@@ -218,6 +218,10 @@ def _check_parents(variable: Variable, named: dict[str, Variable]) -> None:
             raise BadModel(f"{variable.name} has no time, but its parent {parent.variable} has one")
 
 
+def markov_chain(state: str) -> Model:
+    return Model((Variable(state, (Parent(state, 1),)),))
+
+
 def hmm(
     state: str = "z",
     symbol: str = "x",

@@ -158,7 +158,8 @@ class _Explainer:
             undefined = sense and sense.basis is Basis.TEXTBOOK and sense.meaning.label == "move"
             turned = best.names.labelled(name, "transposed move")
             if undefined and turned and len(mended.edits) == 2 and text.startswith(name.key, mended.span[0]):
-                return f'if its columns are "from", {advice.let(self.relation, self.scope, name, turned)}'
+                text = advice.let(self.relation, self.scope, name, turned) or ""
+                return text and f'if its columns are "from", {text}'
         return None
 
     def _slipping(self, step: Step, slip: Slip) -> Step:

@@ -236,7 +236,7 @@ def numbered(sides: tm.Node) -> tm.Node:
     """Numbers the parameter sets from 0. What names no set belongs to the plain letter's."""
     used = {p.version for p in tm.walk(sides, unfold=True) if isinstance(p, Prob | Entry)}
     named = sorted(used - {0})
-    if len(named) > 1 and 0 in used:
+    if (len(named) > 1 or tm.uses(sides, tm.Derivative)) and 0 in used:
         named = sorted({1, *named})
     return with_versions(sides, {old: new for new, old in enumerate(named)}) if named else sides
 

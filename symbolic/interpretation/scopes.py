@@ -140,6 +140,8 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
     if tm.uses(claim, tm.Opaque, tm.Times) or (relation.data and not tm.free_variables(claim)):
         return False
     entries = [as_entry(side, claim.model) for side in sides]
+    if entries[0] and tm.is_numeric(sides[1]) and not guards and _is_general(entries[0]):
+        return False  # no table has one number throughout: this speaks of some entry
     tables = {part.factor for part in parts if isinstance(part, Entry)}
     probabilities = [part for part in parts if isinstance(part, tm.Prob)]
     if isinstance(tm.unfolded(sides[0]), Entry) or (entries[1] and len(tables) == 2):
@@ -147,6 +149,11 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
             return True
     simple = all(len(p.events) == 1 and len(p.given) < 2 and not tm.extent(p.events[0]).sort in {v.name for v in claim.model.variables[1:]} for p in probabilities)
     return (offered or (bool(entries[0]) and not tm.uses(sides[1], tm.Prob, Entry))) and simple and len(probabilities) <= 2
+
+
+def _is_general(entry: Entry) -> bool:
+    distinct = len(set(entry.indices)) == len(entry.indices)
+    return distinct and all(isinstance(index, tm.Var | tm.At) for index in entry.indices)
 
 
 def _redefinition(relations: list[Relation], names: Names, before: Glossary) -> int:

@@ -28,7 +28,11 @@ class Names:
         self.uses: dict[Name, list[Relation]] = defaultdict(list)
         self.clauses: dict[Name, list[Clause]] = defaultdict(list)
         self._undated: set[Name] = set()
+        self._unread: set[Name] = set()  # set equal to a probability that cannot be read
         for relation in relations:
+            head, body = relation.left.value, relation.right
+            if head and isinstance(head.term, tm.Use) and body.is_one_probability and not body.value:
+                self._unread.add(head.term.name)
             for clause in clauses(relation, self.model):
                 if not clause.reverse or relation.sign != "=" or (clause.name not in self.uses and clause.name not in names_in(clause.meaning.body)):
                     self.clauses[clause.name].append(clause)
@@ -61,10 +65,15 @@ class Names:
         label = habits.TEXTBOOK.get(key)  # type: ignore[arg-type]
         basis = Basis.TEXTBOOK if label and firm else Basis.COMMON
         label = label or habits.COMMON.get(key) or self._by_shape(name, glossary)  # type: ignore[arg-type]
-        if label == "move" and self._moves_from_second(name):
+        if label == "move" and self._moves_from_second(name, glossary):
             label = "transposed move"
-        meaning = self.labelled(name, label) if label else None
-        return meaning and Sense(meaning, basis)
+        if not label or not (meaning := self.labelled(name, label)):
+            return None
+        if name in self._unread:
+            basis = Basis.SOLVED  # its own definition may say otherwise
+        elif label == "back-pointer" and any(chooses(c.meaning.body) for c in self.clauses[name]):
+            basis = Basis.TEXTBOOK
+        return Sense(meaning, basis)
 
     def _marked(self, name: Name, glossary: Glossary) -> Sense | None:
         """A table's letter with a hat or a tag is its new estimate, or else another set's table."""
@@ -105,8 +114,11 @@ class Names:
         alike = name.letter.lower() in ("a", "b", "p") or not taken
         return labels[0] if len(name.sorts) > 1 and alike and isinstance(first, tm.Entry) else None
 
-    def _moves_from_second(self, name: Name) -> bool:
-        return any(
+    def _moves_from_second(self, name: Name, glossary: Glossary) -> bool:
+        """By the prose, or because its letter in the other case is defined so."""
+        twin = glossary.senses.get(replace(name, key=name.key.swapcase(), letter=name.key.swapcase()))
+        turned = self.labelled(name, "transposed move")
+        return bool(twin and turned and twin.meaning.body == turned.body) or any(
             cues.moves_from_second(words, *(getattr(a, "name", "") for a in use.arguments))
             for words, use in self.worded[name]
         )
@@ -118,7 +130,8 @@ class Names:
         for name in self.uses:
             stated = next((c for c in self.clauses[name] if c.is_probability and not c.base), None)
             old = glossary.senses.get(name)
-            if stated and self.reestimates(stated, old or self.usual(name, glossary)):
+            expected = old or self.usual(name, glossary)
+            if stated and (self.reestimates(stated, expected) or _misses_a_table(stated, expected)):
                 continue
             if stated and not (old and (stated.shifted or stated.reverse)):
                 glossary = glossary.giving(name, as_stated(stated))
@@ -168,6 +181,14 @@ class Names:
 
 def as_stated(clause: Clause) -> Sense:
     return Sense(clause.meaning, Basis.STATED, (clause.relation,), clause.guesses)
+
+
+def _misses_a_table(clause: Clause, sense: Sense | None) -> bool:
+    """A matrix has no time, so a joint probability at time t is a claim about it."""
+    body = clause.meaning.body
+    table = sense and sense.basis is Basis.TEXTBOOK and len(clause.name.sorts) == 2
+    joint = isinstance(body, tm.Prob) and not body.given and TIME not in clause.name.sorts
+    return bool(table and joint and clause.loose)
 
 
 def _is_at(relation: Relation, name: Name, clause: Clause) -> bool:

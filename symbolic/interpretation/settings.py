@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from .. import terms as tm
-from ..model import BadModel, Model, Parent, Variable, hmm, no_model
+from ..model import BadModel, Model, Parent, Variable, hmm, markov_chain, no_model
 from ..notation import habits
 from ..notation.cues import Named
 from ..notation.letters import Letters
@@ -55,9 +55,7 @@ def settings(contents: Mapping[Section, Content], *, on_topic: bool) -> dict[Sec
         letters = content.letters
         outer = own.get(section.parent or section, Setting())
         base = _following(kept, letters)
-        if base.origin == UNSTATED and (id(letters) in shown or (on_topic and letters.chains)):
-            base = _named(Named.HMM, letters, SHOWN)
-        elif base.origin == UNSTATED and on_topic:
+        if base.origin == UNSTATED and (id(letters) in shown or on_topic or letters.declared):
             base = _named(Named.HMM, letters, SHOWN)
         named = _named(section.named, letters) if section.named else None
         same = named and base.origin != SHOWN and (base.kind is named.kind is not None or _spells_out(base, named, section))
@@ -90,8 +88,7 @@ def _named(kind: Named, letters: Letters, origin: str = NAMED) -> Setting:
     if kind is Named.CHAIN and len(variables) > 1 or kind is Named.HMM:
         return Setting(hmm(state, symbol), origin, kind=kind)
     if kind is Named.CHAIN:
-        name = min(variables, default=state)
-        return Setting(Model((Variable(name, (Parent(name, 1),)),)), origin, kind=kind)
+        return Setting(markov_chain(min(variables, default=state)), origin, kind=kind)
     if kind is Named.MIXTURE and variables:
         return Setting(Model.of([Variable(state), Variable(symbol, (Parent(state),))]), origin, kind=kind)
     return Setting(origin=UNSPELLED, kind=kind if kind is Named.MIXTURE else None)
@@ -238,6 +235,5 @@ def _other_roles(setting: Setting, section: Section, content: Content) -> list[S
     parts = [part for relation in content.relations for part in tm.walk(relation.sides)]
     sorts = {part.sort for part in parts if isinstance(part, tm.Path | tm.At | tm.Var)}
     if setting.kind and symbol.name in sorts and state.name not in sorts and Named.CHAIN in section.mentioned:
-        chain = Model((Variable(symbol.name, (Parent(symbol.name, 1),)),))
-        found.append(replace(setting, model=chain, prior=-0.25))
+        found.append(replace(setting, model=markov_chain(symbol.name), prior=-0.25))
     return found

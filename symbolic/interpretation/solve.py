@@ -51,7 +51,7 @@ class Solution:
     ) -> None:
         self.names, self.before, self.interpretation = names, before, start
         self.blamed: dict[Relation, tuple[Name, Meaning]] = {}  # each with what it says
-        self._steps = [
+        self.steps = [
             r
             for r in relations
             if r.sign in (*EQUATIONS, PROPORTIONAL) and r.sides and not r.has_decimals
@@ -74,7 +74,7 @@ class Solution:
 
     @cached_property
     def score(self) -> float:
-        return self.interpretation.setting.prior + sum(map(self.holds, self._steps)) - len(self.blamed)
+        return self.interpretation.setting.prior + sum(map(self.holds, self.steps)) - len(self.blamed)
 
     def holds(self, relation: Relation, glossary: Glossary | None = None) -> bool:
         glossary = glossary or self.glossary
@@ -113,7 +113,7 @@ class Solution:
         return self._rivals[name]
 
     def _using(self, name: Name) -> list[Relation]:
-        return [r for r in self._steps if name in self.glossary.reach(r.names)]
+        return [r for r in self.steps if name in self.glossary.reach(r.names)]
 
     def _options(self, name: Name, failing: list[Relation]) -> Iterator[Sense]:
         parts = [part for relation in failing for part in tm.walk(relation.sides)]
@@ -121,7 +121,9 @@ class Solution:
         picks = any(isinstance(p, tm.Chosen) or getattr(p, "op", None) is tm.Op.ARGMAX for p in parts)
         if earlier := self.before.senses.get(name):
             yield earlier
-        for meaning in self.names.candidates(name):
+        largest = any(getattr(part, "op", None) is tm.Op.MAX for part in parts)
+        likeliest = sorted(self.names.candidates(name), key=lambda m: largest > ("best" in m.label))
+        for meaning in likeliest:
             if (logs or "log" not in meaning.label) and (picks or not chooses(meaning.body)):
                 yield Sense(meaning, Basis.SOLVED)
         if written_sense := self.names.as_written(name, self.glossary):
@@ -151,7 +153,7 @@ class Solution:
         written = self.names.as_written(name, self.glossary)
         weak = not current or (current.basis in (Basis.COMMON, Basis.SOLVED) and not self.support(name))
         # What is written bears itself out, so it counts for a little more than the steps it mends.
-        best = max(rivals, key=lambda r: r.gain + 0.5 * bool(r.sense.statements), default=None)
+        best = max(rivals, key=lambda r: r.gain + 0.6 * len(r.sense.statements), default=None)
         needed = 1 if weak or (best and best.sense.statements and not best.broken) else 2
         if best and best.gain >= needed:
             self._adopt(name, best.sense)
@@ -178,11 +180,11 @@ class Solution:
         return False
 
     def _solve_pairs(self) -> bool:
-        for relation in self._steps:
+        for relation in self.steps:
             pair = self.unknown(relation)
             if len(pair) != 2 or self.holds(relation):
                 continue
-            both = [r for r in self._steps if set(self.unknown(r)) == set(pair)]
+            both = [r for r in self.steps if set(self.unknown(r)) == set(pair)]
             if len(both) < 2 or both[0] is not relation:
                 continue  # one step alone bears nothing out
             options = (self.names.candidates(name)[:_PAIRED] for name in pair)

@@ -29,8 +29,14 @@ def chains_in(survey: Survey) -> Counter[str]:
     for name, _, seen in survey.arguments:
         usual = any(name.text == letter for letter, _ in habits.TEXTBOOK)
         timed = seen.first.letter in {"t", "n", *survey.times} or seen.family == "o"
-        if timed and (usual or seen.family == "o") and len(seen.family) == 1:
+        timed |= not seen.first.letter and seen.family in "xy"  # v_1 is a symbol's name
+        decoded = name.text == "\\psi" and seen.family in habits.HIDDEN
+        if timed and (usual or decoded or seen.family == "o") and len(seen.family) == 1:
             found[seen.family] += 1
+    # A letter that stands whole in a probability, and has a time elsewhere.
+    bare = {family(item.variable) for item in survey.items if item.variable.bare}
+    dates = (seen for seen in map(mention, survey.nodes) if seen and seen.first.letter == "t")
+    found.update({seen.family for seen in dates} & bare & set(habits.HIDDEN) - set(found))
     return found
 
 
@@ -41,7 +47,9 @@ def infer(
     uses = chains_in(survey)
     for key in "hidden", "observed":
         uses.update(letter.lower() for letter in declared.get(key, []))
-    alone = len(uses) == 1 and _has_no_names(survey) and not _is_a_chain(survey)
+    told = "hidden" in declared or "observed" in declared
+    fixed_network = fixed_network and not told and _has_no_names(survey)
+    alone = len(uses) == 1 and not told and _has_no_names(survey) and not _is_a_chain(survey)
     numbered = _numbered(survey, uses) if fixed_network or alone else frozenset()
     uses = Counter({name: count for name, count in uses.items() if name not in numbered})
     letters = _roles(survey, prose, declared, before, uses)
@@ -49,6 +57,7 @@ def infer(
     letters = _time(survey, letters, declared, before)
     return replace(
         letters,
+        declared=told,
         numbering=_numbering(survey, letters),
         events=frozenset(i.variable.text for i in survey.items if is_complement(i.variable)),
         random=_random(survey),

@@ -175,7 +175,8 @@ class Passage:
         """A bracket is called a slip only when pairing it gives a formula that can be read."""
         stray = brackets.unpaired(member.nodes)[0]
         interval = any(n.is_mark("\\in") for row in rows_of(member.nodes) if stray in row for n in row)
-        worded = any(self.chain.remarks.values())  # the partner may stand among the words
+        # The partner may stand among the words, or in the next formula of the sentence.
+        worded = any(self.chain.remarks.values()) or self.tail.count(")") > self.tail.count("(")
         candidates = islice(brackets.repairs(member.nodes), _MOST_REPAIRS * (repair and not (interval or worded)))
         tried = ((edits, self.with_edits(member, edits, choice)) for edits in candidates)
         readable = [(edits, r) for edits, r in tried if r.value and not r.value.axes]

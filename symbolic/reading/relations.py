@@ -108,7 +108,9 @@ class Relation:
 
     @property
     def guesses(self) -> list[str]:
-        return self.left.trace.guesses + self.right.trace.guesses
+        first, second = self.passage.chain.formulas[self.number : self.number + 2]
+        apart = ["its left side may be the words before it"] * (first is not second and self.is_inline)
+        return self.left.trace.guesses + self.right.trace.guesses + apart
 
     def otherwise(self, choice: Choice) -> Iterator[Relation]:
         """The step with both members, or either one, read the less usual way."""

@@ -13,14 +13,16 @@ from typing import Any
 from .. import terms as tm
 from ..engines.refuter import parameter_sets
 from ..gaps import Gap, Unclear
-from ..interpretation.claims import with_versions
-from ..interpretation.glossary import Basis, Sense
+from ..interpretation.candidates import estimate
+from ..interpretation.claims import uses_the_data, with_versions
+from ..interpretation.glossary import Basis, Sense, names_in
 from ..interpretation.probe import probe
 from ..interpretation.scopes import Scope
 from ..interpretation.solve import Rival, Solution
 from ..notation import cues
+from ..notation.cues import Named
 from ..reading.context import Choice
-from ..reading.relations import ROUGHLY, Relation
+from ..reading.relations import PROPORTIONAL, ROUGHLY, Relation
 from ..terms import FIRST, LAST, Claim, Name, Time
 from .decide import Fails, decide
 from .finding import Finding, unchecked
@@ -37,7 +39,11 @@ def _needed(name: Name, sense: Sense) -> int:
 
 def _senses(relation: Relation, solution: Solution) -> Iterator[tuple[Name, Sense]]:
     glossary = solution.glossary
-    names = sorted(glossary.reach(relation.names), key=repr)
+    used = glossary.reach(relation.names)
+    stated = (glossary.senses[name].statements for name in used if name in glossary.senses)
+    # A name that was recognised as a usual quantity still rests on those that it was written in.
+    behind = {n for group in stated for r in group for n in r.names if _is_rescaled(n, solution)}
+    names = sorted(used | behind, key=repr)
     return ((name, glossary.senses[name]) for name in names if name in glossary.senses)
 
 
@@ -74,6 +80,9 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
             reason = f"it fails if {name.key} {what}, but too little shows that it does"
             meant = (name, sense.meaning) if sense.meaning.label else None
             return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim, meant)
+    if _is_about_a_lone_variable(relation, scope, claim):
+        reason = "it fails in the model of the text before, but this section may have its own"
+        return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
     if best.is_exhausted:
         reason = "it fails as read, but its section has too many unknown names to rule out others"
         return unchecked(Unclear(reason, gap=Gap.UNDECIDED), claim)
@@ -117,24 +126,34 @@ def _is_a_match(rival: Rival, sense: Sense, relation: Relation, solution: Soluti
         topical = any(topic in rival.sense.meaning.label for topic in section.topics)
         if topical or replace(rival, mended=tuple(here), broken=()).gain >= 2:
             return True  # the section may use the letter for something else
+    own = any(c.relation is relation and not c.base for c in solution.names.clauses[rival.name])
+    if own and rival.name.letter in solution.names.model.named:
+        return True  # one star serves for every way of decoding
     gain = rival.gain - (sense.earlier or 0)
     if sense.basis is Basis.STATED:
         untested = not rival.broken and not sense.earlier and not isinstance(sense.meaning.body, tm.Entry)
         return gain >= 2 or (untested and not solution.names.is_usual(rival.name, sense))
     if sense.basis is not Basis.TEXTBOOK:
         return gain >= 0
-    introduces = any(c.relation is relation and not c.base for c in solution.names.clauses[rival.name]) and "estimate" not in sense.meaning.label and sense.earlier is None
+    introduces = own and "estimate" not in sense.meaning.label and sense.earlier is None
     return gain >= 2 or introduces or (gain == 1 and bool(solution.names.worded[rival.name]))
+
+
+def _is_rescaled(name: Name, solution: Solution) -> bool:
+    """As in pseudocode: alpha_t(i) = c_t alpha_t(i)."""
+    sides = (clause.relation.sides for clause in solution.names.clauses[name])
+    return any(
+        isinstance(right, tm.Mul) and left in right.factors and len(right.factors) == 2
+        for left, right in filter(None, sides)
+    )
 
 
 def _may_define(relation: Relation, name: Name, sense: Sense, solution: Solution) -> bool:
     """Whether a step may give its name a new value, and not be a claim about the old one."""
     names = solution.names
     own = [clause for clause in names.clauses[name] if clause.relation is relation and not clause.reverse]
-    for clause in names.clauses[name]:  # as in pseudocode: alpha_t(i) = c_t alpha_t(i)
-        left, right = clause.relation.sides or (None, None)
-        if isinstance(right, tm.Mul) and left in right.factors and len(right.factors) == 2:
-            return True
+    if _is_rescaled(name, solution):
+        return True
     if not own or own[0].base or names.is_recursive(own[0], solution.glossary):
         return False
     usual = names.usual(name, solution.glossary)
@@ -157,8 +176,14 @@ def _other_readings(relation: Relation, solution: Solution, claim: Claim) -> Ite
     for near in relation.nearby:
         sides = (tm.times(*near.guards, side) for side in (claim.left, claim.right))
         yield Claim(*sides, claim.model, claim.ordered + near.ordered), "a range in the text near it is its own"
-    if parameter_sets(claim) > 1:
+    if parameter_sets(claim) > 1 and not _tells_sets_apart(solution):
         yield with_versions(claim, {}), "its parameter sets are one"
+    if claim.model.is_hmm and uses_the_data(claim) and tm.uses(relation.sides, tm.Times) and not tm.free_times(claim):
+        tables = {p: tm.unfolded(p) for p in tm.walk(claim) if isinstance(p, tm.Apply)}
+        new = {p: estimate(claim.model, e, pooled=False) for p, e in tables.items() if isinstance(e, tm.Entry) and not tm.uses(e, tm.End, tm.At)}
+        yield tm.replaced(claim, new), "its table is the new estimate"
+    if _is_normalised_later(relation, solution):
+        yield from ((other, "it is normalised in a later step") for other in interpretation.each(iter([replace(relation, sign=PROPORTIONAL)])))
     left_out = {p: _without_the_event(p) for p in tm.walk(claim) if isinstance(p, tm.Prob)}
     yield tm.replaced(claim, left_out), "a variable is left out of its own condition"
     for time in tm.free_times(claim):
@@ -176,8 +201,35 @@ def _other_readings(relation: Relation, solution: Solution, claim: Claim) -> Ite
     times = [FIRST, *(Time(name, by) for name in tm.free_times(claim) for by in (0, 1))]
     for symbol in sorted(tm.free_variables(claim), key=repr):
         observed = symbol.sort == letters.symbol and symbol.sort in claim.model.named
+        observed = observed and sum(v.name == symbol.name for v in tm.free_variables(claim)) == 1
         for time in times if observed and not interpretation.is_update(relation) else ():
             yield tm.substitute(claim, {symbol: tm.At(symbol.sort, time)}), f"{symbol.name} is the symbol that was observed"
+
+
+def _tells_sets_apart(solution: Solution) -> bool:
+    true = (relation for relation in solution.steps if relation not in solution.defining and solution.holds(relation))
+    return any(parameter_sets(claim) > 1 for claim in solution.interpretation.each(true))
+
+
+def _is_normalised_later(relation: Relation, solution: Solution) -> bool:
+    """Whether a step gives a marked name a value, and a later one divides that by its sum."""
+    head = relation.sides and relation.sides[0]
+    if not isinstance(head, tm.Use) or not head.name.mark or relation.number:
+        return False
+    later = (r for r in solution.names.uses[head.name] if r.position > relation.position)
+    divisors = (p.base for r in later for p in tm.walk(r.sides) if isinstance(p, tm.Pow))
+    return any(head.name in names_in(divisor) for divisor in divisors)
+
+
+def _is_about_a_lone_variable(relation: Relation, scope: Scope, claim: Claim) -> bool:
+    """Under a heading of its own, with nothing there that ties its variable to another."""
+    section = relation.passage.section
+    if not section.title or section.named is Named.HMM or len(claim.model.variables) < 2:
+        return False
+    here = [r for r in scope.relations if r.passage.section is section]
+    sorts = {p.sort for r in here for p in tm.walk(r.sides) if isinstance(p, tm.Path | tm.Var | tm.At)}
+    named = any(r.names & scope.best.glossary.senses.keys() for r in here)
+    return len(sorts) == 1 and not named and scope.best.interpretation.setting.kind is not None
 
 
 def _without_the_event(part: Any) -> Any:

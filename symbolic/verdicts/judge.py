@@ -164,7 +164,7 @@ class Judge:
             claim, decision = alone, decision_alone
         if withheld := evidence.against_an_accusation(relation, scope, claim):
             return withheld
-        if particular := _particular(claim, decision):
+        if particular := _particular(relation, scope, claim, decision):
             return unchecked(particular, claim)
         if isinstance(decision, Nowhere):
             return Finding(Verdict.MALFORMED, "at no time do both sides have a value", claim)
@@ -248,13 +248,17 @@ def _negated(relation: Relation, scope: Scope, claim: Claim, decision: Holds | F
     return withheld or Finding(Verdict.REFUTED, f"{what}, in every model of this kind", claim, decision)
 
 
-def _particular(claim: Claim, decision: Fails | Nowhere) -> Unclear | None:
+def _particular(relation: Relation, scope: Scope, claim: Claim, decision: Fails | Nowhere) -> Unclear | None:
     """A failing step that is about something which the model does not have."""
     parts = list(tm.walk(claim, unfold=True))
-    if any(isinstance(p, tm.Lit) and p.number >= 0 for p in tm.walk(claim)) and not tm.free_times(claim):
+    named = (p for p in tm.walk(claim) if isinstance(p, tm.Lit) and p.sort not in relation.timeless)
+    numbers = tm.is_numeric(claim.right) or scope.suppositions or any(r.has_decimals or r.data for r in scope.relations)
+    if numbers and any(value.number >= 0 for value in named) and not tm.free_times(claim):
         return Unclear("it may be about a particular model, whose numbers were not found", gap=Gap.EXAMPLE)
     times = [p for p in parts if isinstance(p, Time)]
     starts = any(time == tm.ALWAYS for time in times) and claim.model.first > 0
+    if starts and tm.is_numeric(claim.right):
+        return Unclear("it may speak of a start state, which the model lacks", gap=Gap.NO_MODEL)
     if isinstance(decision, Nowhere) and (starts or any(isinstance(p, tm.Chosen | tm.When | tm.Lit | tm.End) for p in parts) or probe(_longer(claim))):
         return Unclear("it speaks of a time before the first or after the last, which is not defined", gap=Gap.NO_MODEL)
     exits = any(isinstance(p, tm.Apply) and p.arguments[-1:] and isinstance(p.arguments[-1], tm.Lit) and p.arguments[-1].number < 0 for p in parts)
@@ -308,5 +312,6 @@ def _unread_definition(relation: Relation, scope: Scope) -> Finding | None:
     else:
         model = best.interpretation.setting.model
         message = TIME in name.sorts and set(name.sorts) & set(model.named) and not relation.right.is_one_probability
-        expected = bool(message or (name in best.glossary.senses or best.names.usual(name, best.glossary)) and not relation.right.is_one_probability)
+        textbook = model.is_hmm and relation.left.indexed & {letter for letter, _ in habits.TEXTBOOK}
+        expected = bool(message or textbook or name in best.glossary.senses or best.names.usual(name, best.glossary))
     return None if expected else Finding(Verdict.DEFINITION, "defines a name that stays unknown")

@@ -80,7 +80,7 @@ def _is_timed(relation: Relation) -> bool:
 
 def _has_a_multiplier(relation: Relation, solution: Solution) -> bool:
     sides = relation.sides
-    return bool(sides and sides[1] == tm.ZERO and isinstance(sides[0], tm.Add) and solution.unknown(relation))
+    return bool(sides and sides[1] == tm.ZERO and isinstance(sides[0], tm.Add) and (solution.unknown(relation) or any(not name.sorts for name in relation.names)))
 
 
 def _gives_a_law(relation: Relation, solution: Solution, probabilistic: bool) -> bool:
