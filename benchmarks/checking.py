@@ -1,8 +1,9 @@
 """The cost of checking, as ratios measured side by side in one run.
 
-    python benchmarks/checking.py DOCUMENT... [--each FILE...]
+    python benchmarks/checking.py DOCUMENT... [--rounds 5] [--each FILE...]
 
 The documents are checked together in one process, and every file after --each in its own.
+Times are the processor's, so that other work on the machine counts for little.
 """
 
 import argparse
@@ -14,32 +15,34 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 PROOFS = Path(__file__).parents[1] / "proofs"
-ROUNDS = 5
+OTHER_MODELS = (
+    "markov-chains", "autoregressive", "input-output", "second-order", "factorial", "bayes-filter",
+    "trees",
+)  # fmt: skip
 SYMPY = ["-c", "import sympy"]
 DEFINITIONS = (
     r"$\alpha_t(i) = P(o_{1:t}, q_t = i)$, $a_{ij} = P(q_{t+1} = j \mid q_t = i)$" + "\n\n"
 )
 PROSE = "The chain moves on, and each state emits one symbol, which is all that we see. " * 8
 
-# Prints the seconds of each claim, from reading it to explaining it.
+# Prints the seconds that each claim takes to decide and explain, and those of the whole check.
 STEP_TIMES = """
-import json, sys, time, hmmproof
-from hmmproof.symbolic.explain.steps import Explainer
-times, explain = [], Explainer._step
+import json, sys, time, hmmproof.checking
+from hmmproof.symbolic import check
+times, judged = [], check._step
 def timed(*arguments):
-    start = time.perf_counter()
-    step = explain(*arguments)
+    start = time.process_time()
+    step = judged(*arguments)
     if step.verdict.passes or step.verdict.fails:
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return step
-Explainer._step = timed
+check._step, start = timed, time.process_time()
 for path in sys.argv[1:]:
     hmmproof.check_file(path)
-print(json.dumps(times))
+print(json.dumps([times, time.process_time() - start]))
 """
 
 
@@ -48,15 +51,14 @@ def check(*paths):
 
 
 def run(arguments):
-    """The seconds and the peak megabytes of one process."""
-    start = time.perf_counter()
+    """The processor's seconds and the peak megabytes of one process."""
     process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (0, 1, 3), arguments
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
-def compare(commands, rounds=ROUNDS):
+def compare(commands, rounds):
     """Runs the commands in turn, and prints each one's median against the first one's."""
     results = [[run(arguments) for arguments in commands.values()] for _ in range(rounds)]
     base = statistics.median(results[n][0][0] for n in range(rounds))
@@ -90,24 +92,44 @@ def notebook(path, steps, size=0):
     return check(path)
 
 
-def median_step(paths):
-    output = subprocess.check_output([sys.executable, "-c", STEP_TIMES, *paths])
-    return statistics.median(json.loads(output))
+def step_costs(paths):
+    """The number of claims, the median one's seconds, and the mean with all reading counted."""
+    times, whole = json.loads(subprocess.check_output([sys.executable, "-c", STEP_TIMES, *paths]))
+    return len(times), statistics.median(times), whole / len(times)
+
+
+def compare_steps(groups, rounds):
+    """Checks the groups in turn, and prints each one's costs against the first one's."""
+    results = [list(map(step_costs, groups.values())) for _ in range(rounds)]
+    columns = zip(*results, strict=True)
+    costs = [list(map(statistics.median, zip(*runs, strict=True))) for runs in columns]
+    _, first_median, first_mean = costs[0]
+    print(f"{'':24} {'claims':>6} {'the median claim':>21} {'the mean, all told':>21}")
+    for name, (count, median, mean) in zip(groups, costs, strict=True):
+        print(
+            f"{name:24} {count:6.0f} {median * 1e3:6.1f} ms {median / first_median:5.1f} times"
+            f" {mean * 1e3:6.1f} ms {mean / first_mean:5.1f} times"
+        )
+    print()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("documents", nargs="+")
     parser.add_argument("--each", nargs="+", default=[])
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     each = {Path(path).name: check(path) for path in options.each}
-    compare({"import sympy": SYMPY, "the documents": check(*options.documents), **each})
+    whole = {"import sympy": SYMPY, "the documents": check(*options.documents), **each}
+    compare(whole, options.rounds)
 
-    groups = options.documents, sorted(PROOFS.glob("*.md"))
-    rounds = [list(map(median_step, groups)) for _ in range(ROUNDS)]
-    theirs, ours = map(statistics.median, zip(*rounds, strict=True))
-    print(f"median step: {theirs * 1e3:.0f} ms in the documents, {ours * 1e3:.0f} ms in proofs/,")
-    print(f"{ours / theirs:.1f} times\n")
+    others = [PROOFS / f"{name}.md" for name in OTHER_MODELS]
+    groups = {
+        "the documents": options.documents,
+        "proofs/, the plain HMM": sorted(set(PROOFS.glob("*.md")) - set(others)),
+        "proofs/, other models": others,
+    }
+    compare_steps(groups, options.rounds)
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -118,7 +140,7 @@ def main():
             "50 steps in a notebook": notebook(folder / "d.ipynb", 50),
             "50 steps in a notebook, 30 MB of images": notebook(folder / "e.ipynb", 50, 30 * 10**6),
         }
-        compare(sized, rounds=3)
+        compare(sized, options.rounds)
 
 
 if __name__ == "__main__":
