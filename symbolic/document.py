@@ -27,6 +27,7 @@ from .syntax.nodes import Nodes
 from .terms import Name, Sort
 
 _STATEMENT = re.compile(r"(model|assume)\s+(.*)", re.DOTALL)
+_SETTINGS = "the settings"
 
 
 class Document:
@@ -42,7 +43,7 @@ class Document:
         for latex in declarations.latex:
             self._declare(latex)
         for statement in declarations.statements:
-            self._state(statement, "the settings")
+            self._state(statement, _SETTINGS)
 
     def take(self, items: Iterable[Item], *, judged: bool = True) -> None:
         for item in items:
@@ -76,7 +77,8 @@ class Document:
         contents = {section: Content(notation[section].letters, []) for section in chains}
         arrays: dict[Name, tuple[Sort, ...]] = {}
         supposed: dict[Section, tuple[Nodes, ...]] = {}
-        mentions = []
+        mentions: list[Passage] = []
+        declaring: list[Section] = []
         for position, chain in enumerate(self.layout.chains):
             section, piece = self.sections[chain.section], self._pieces.get(chain.formulas[0])
             lead, tail = section.around(piece) if piece is not None else ("", "")
@@ -88,14 +90,17 @@ class Document:
                 arrays = arrays | defined
                 passage = replace(passage, arrays=arrays, _readings={})
             if kind == "model":
-                model = _declared_model(passage, where, contents[section].declared)
+                if section in declaring:
+                    raise Unreadable(f"{where}: this section has declared its model already")
+                declaring += [section] * (where != _SETTINGS)  # a comment outranks the settings
+                model = _declared_model(passage, where)
                 contents[section] = replace(contents[section], declared=model)
-            elif chain.relations:
-                contents[section].relations.extend(relations(passage))
-            else:
-                mentions.append(passage)
-            if kind == "assume" and not all(r.sides for r in list(relations(passage)) or [None] if r) or (kind == "assume" and not chain.relations):
+                continue
+            steps = list(relations(passage))
+            if kind == "assume" and not (steps and all(step.sides for step in steps)):
                 raise Unreadable(f"{where}: the assumption is no equation that can be read")
+            contents[section].relations.extend(steps)
+            mentions += [passage] * (not chain.relations)
         return contents, mentions
 
     def _declare(self, latex: str) -> None:
@@ -111,7 +116,9 @@ class Document:
         kind, _, latex = " ".join(text.split()).partition(" ")
         known = len(self.layout.chains)
         self._declare(latex.strip("$"))
-        self._statements |= dict.fromkeys(self.layout.chains[known:], (kind, where))
+        if not (stated := self.layout.chains[known:]):
+            raise Unreadable(f"`{kind}` needs a formula")
+        self._statements |= dict.fromkeys(stated, (kind, where))
 
     def _obey(self, directive: Directive) -> None:
         where = directive.source.describe(directive.start)
@@ -128,11 +135,9 @@ class Document:
             raise Unreadable(f"{where}: {error}") from None
 
 
-def _declared_model(passage: Passage, where: str, earlier: Model | None) -> Model:
+def _declared_model(passage: Passage, where: str) -> Model:
     reading = passage.reading(len(passage.chain.members) - 1)
     try:
-        if earlier:
-            raise BadModel("its section has declared one already")
         if not reading.value or reading.slip:
             raise reading.problem or reading.slip or Unclear("it is empty")
         return factors.declared(reading.value.term, set(reading.trace.timeless))

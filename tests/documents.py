@@ -31,7 +31,9 @@ def steps(formulas, preamble=""):
 
 
 def verdicts(formulas, preamble=""):
-    return " ".join(step.verdict for step in steps(formulas, preamble))
+    """Each verdict, and after a colon the reason code of an unchecked step."""
+    found = steps(formulas, preamble)
+    return " ".join(":".join(filter(None, (step.verdict, step.code))) for step in found)
 
 
 def file_verdicts(path, text, **options):

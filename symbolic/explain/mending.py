@@ -108,7 +108,7 @@ def attempt(
     if before.value and _repeats(after.value.term) > _repeats(before.value.term):
         return None  # it made a probability trivial
     changed = replace(relation, left=after) if on_left else replace(relation, right=after)
-    if not defining and not before.slip and (not changed.sides or changed.sides[0] == changed.sides[1]):
+    if not defining and not before.slip and len(set(map(_nameless, changed.sides or ()))) < 2:
         return None
     if not defining and not holds(changed, scope, relation):
         return None

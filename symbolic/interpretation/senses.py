@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ from .definitions import Clause, clauses, recursion
 from .glossary import Basis, Glossary, Meaning, Sense, names_in
 from .probe import probe
 from .settings import Setting
+
+_OFFSET = re.compile(r"\{([+-]\d+)\}")  # in the name of a message
 
 
 class Names:
@@ -98,8 +101,7 @@ class Names:
         if not labels:
             return None
         if "\\to" in name.key and TIME in name.sorts:
-            backwards = "+1" in name.key.partition("\\to")[0] or name.key.endswith("\\to f_{+0}}")
-            return "backward" if backwards else "forward"
+            return "backward" if self._runs_backwards(name) else "forward"
         if name.sorts == (TIME,) and name.letter in self.model.named:
             return "state on the best path"
         if not name.sorts and name.mark == "*" and name.letter in ("P", "p"):
@@ -113,6 +115,14 @@ class Names:
         taken = any(isinstance(t, tm.Entry) and isinstance(first, tm.Entry) and t.factor == first.factor for t in tables)
         alike = name.letter.lower() in ("a", "b", "p") or not taken
         return labels[0] if len(name.sorts) > 1 and alike and isinstance(first, tm.Entry) else None
+
+    def _runs_backwards(self, message: Name) -> bool:
+        """Of the messages between two kinds of node, only the one that reaches furthest goes on."""
+        kind = _OFFSET.sub("", message.key)
+        reaches = {_reach(name) for name in self.uses if _OFFSET.sub("", name.key) == kind}
+        if len(reaches) > 1:
+            return _reach(message) < max(reaches)
+        return "+1" in message.key.partition("\\to")[0] or message.key.endswith("\\to f_{+0}}")
 
     def _moves_from_second(self, name: Name, glossary: Glossary) -> bool:
         """By the prose, or because its letter in the other case is defined so."""
@@ -177,6 +187,12 @@ class Names:
             return None
         guesses = base.guesses + step.guesses
         return Sense(recursion(base, step), Basis.RECURSION, (base.relation, step.relation), guesses)
+
+
+def _reach(message: Name) -> int:
+    """How much later the receiver of a message is than its sender."""
+    sender, receiver = (sum(map(int, _OFFSET.findall(end))) for end in message.key.split("\\to", 1))
+    return receiver - sender
 
 
 def as_stated(clause: Clause) -> Sense:

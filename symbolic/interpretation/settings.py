@@ -59,10 +59,10 @@ def settings(contents: Mapping[Section, Content], *, on_topic: bool) -> dict[Sec
             base = _named(Named.HMM, letters, SHOWN)
         named = _named(section.named, letters) if section.named else None
         same = named and base.origin != SHOWN and (base.kind is named.kind is not None or _spells_out(base, named, section))
-        same = same or (base.origin == DECLARED and keeper and not contents[keeper].relations)
+        same = same or (base.origin == DECLARED and keeper and not (keeper.title and contents[keeper].relations))
         setting = _stated(base if not named or same else named, content, section)
         rivals: list[Setting] = []
-        if setting != base or named:
+        if setting != base or (named and base.origin != DECLARED):
             keeper = section
             if outer.model.is_hmm and setting.model.stated and setting.origin != DECLARED:
                 rivals = [replace(outer, prior=-1.5)] if setting.kind else []
@@ -105,7 +105,7 @@ def _following(setting: Setting, letters: Letters) -> Setting:
 
 
 def _parts_with_hmm_symbols(contents: Mapping[Section, Content]) -> set[int]:
-    """The parts that use two of the textbook's names, or one beside a state and an observation."""
+    """The parts that use two of the textbook's names, or one beside an observation."""
     found: dict[int, set[str]] = {}
     for content in contents.values():
         letters = content.letters
@@ -114,7 +114,10 @@ def _parts_with_hmm_symbols(contents: Mapping[Section, Content]) -> set[int]:
         seen = found.setdefault(id(letters), set())
         seen.update(name.letter.lower() for name in names if (name.key, name.sorts) in usual)
         seen.update(["two chains"] * (len(set(letters.chains.values())) == 2))
-    return {part for part, seen in found.items() if len(seen) > 1 and seen - {"a", "\\pi"}}
+        parts = (part for relation in content.relations for part in tm.walk(relation.sides))
+        seen.update("observed" for p in parts if isinstance(p, tm.Path) and p.sort == letters.symbol)
+    context, of_any_chain = {"two chains", "observed"}, {"a", "\\pi", "observed"}
+    return {part for part, seen in found.items() if seen - context and seen - of_any_chain and len(seen) > 1}
 
 
 def _stated(base: Setting, content: Content, section: Section) -> Setting:
@@ -130,12 +133,13 @@ def _stated(base: Setting, content: Content, section: Section) -> Setting:
         if not first:
             return replace(base, statements=frozenset(s.relation for s in agreeing))
         found = [s for s in found if s is first or (s.kind == first.kind != "joint")]
-    if setting := _from_statements(found, base, content.letters):
-        return setting
+    directed = _from_statements(found, base, content.letters)
     for relation in content.relations if not (base.model.stated and base.kind) else ():
+        if directed and (relation in directed.statements or not directed.statements):
+            break
         if field := factors.undirected(relation):
             return Setting(field[0], STATED, potentials=field[1], statements=frozenset([relation]))
-    return base
+    return directed or base
 
 
 def _agrees(statement: Statement, model: Model) -> bool:
@@ -150,8 +154,12 @@ def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
     relation, variables = statement.relation, statement.variables
     mentioned = {v.name for v in variables} | {p.variable for v in variables for p in v.parents}
     timed = any(variable.timed for variable in variables)
-    if statement.kind == "table" or not relation.sides or (base.model.timed and not timed and base.kind):
+    if not relation.sides or (base.model.timed and not timed and base.kind):
         return False
+    if statement.kind == "table":
+        dated = any(tm.TIME in name.sorts for name in relation.names)
+        lags = [parent.lag for v in variables for parent in v.parents if parent.variable == v.name]
+        return bool(base.kind) and not dated and len(mentioned) == 1 and sorted(lags)[:2] == [1, 2]
     if not mentioned <= set(base.model.named):
         return statement.kind == "joint" or base.origin == SHOWN or bool(section.named)
     whole = statement.kind == "joint" and mentioned == set(base.model.named)
@@ -160,7 +168,9 @@ def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
         return whole and bounded and not probe(tm.Claim(*relation.sides, base.model))
     extends = all(set(base.model.named[v.name].parents) <= set(v.parents) for v in variables)
     described = {v.name for v in variables} == mentioned
-    return bounded and ((whole and extends and described) or (whole and base.origin == SHOWN and described))
+    if statement.kind == "assumption" and base.origin == SHOWN:  # a chain of a higher order
+        return bounded and extends and len(mentioned) == 1 and not _agrees(statement, base.model)
+    return bounded and whole and described and (extends or base.origin == SHOWN)
 
 
 def _from_statements(found: list[Statement], base: Setting, letters: Letters) -> Setting | None:

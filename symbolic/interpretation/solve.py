@@ -37,7 +37,8 @@ class Rival:
 
 
 def _weight(relations: tuple[Relation, ...], name: Name) -> int:
-    """One member that stands in two steps is one witness."""
+    """One member that stands in two steps is one witness, and so is a step that is repeated."""
+    relations = tuple({relation.sides: relation for relation in relations}.values())
     direct = [r for r in relations if name in r.names]
     members = {side for r in direct for side in r.readings if side.value and name in set(tm.walk(side.value.term))}
     return min(len(direct), len(members)) + len(relations) - len(direct)
@@ -173,6 +174,10 @@ class Solution:
             expected = usual and meant.body == usual.meaning.body
             near = odd and meant.label and tm.uses(meant.body, tm.Log) == tm.uses(body, tm.Log)
             needed = 2 if isinstance(body, tm.Entry) else 1
+            if expected and self.holds(stated.statements[0], self.glossary.giving(name, rival.sense)):
+                # It is the usual meaning, written in a form that has no value at some time.
+                self._adopt(name, replace(stated, meaning=meant))
+                return True
             if (expected or near) and rival.gain >= needed + 2 * len(rival.broken):
                 self.blamed[stated.statements[0]] = name, stated.meaning
                 self._adopt(name, Sense(rival.sense.meaning, Basis.STATED))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import combinations, permutations
 
 from ..lettering import Lettering
-from ..syntax.nodes import Kind, Node, spelling
+from ..syntax.nodes import Kind, Node, descend, spelling
 from . import cues, habits, shapes
 from .letters import Letters
 from .mentions import Mention, Survey, family, is_complement, mention
@@ -81,8 +81,10 @@ def _timeless(survey: Survey, letters: Letters, *, sequential: bool) -> frozense
     taken = {*letters.sequences, *(letter for letter, _ in letters.stretches), "O"}
     if letters.chains:
         taken |= {*letters.times, *letters.lengths}
-        taken |= {*habits.SEQUENCES, *"ijkl"}
+        taken |= {*"ijkl"}
         taken |= {*(letters.state + letters.symbol + letters.symbol.upper()) * sequential}
+    if letters.chains or any(item.variable.text == "O" for item in survey.items):
+        taken |= {*habits.SEQUENCES}
     return frozenset(family(n) for n in plain if not letters.chain(n) and n.text not in taken)
 
 
@@ -131,10 +133,19 @@ def _roles(
         role, partner = (state, symbol) if score[name] > 0 else (symbol, state)
         apart = not together[frozenset((name, role))] and name not in (state, symbol)
         takes = any(seen.family == name for _, _, seen in survey.arguments)
-        if apart and "^" not in name and abs(score[name]) >= 1 and (takes or together[frozenset((name, partner))]):
+        paired = together[frozenset((name, partner))] and not _in_one_product(survey, name, role)
+        if apart and "^" not in name and abs(score[name]) >= 1 and (takes or paired):
             chains[name] = role
     kept = {k: s for k, s in before.chains.items() if s in (state, symbol) and before.lead}
     return Letters(kept | chains, state, symbol, lead)
+
+
+def _in_one_product(survey: Survey, one: str, other: str) -> bool:
+    return any(
+        {one, other} <= {family(node) for node in descend(member.nodes) if node.sub}
+        for chain in survey.chains
+        for member in chain.members
+    )
 
 
 def _shapes_of_roles(survey: Survey) -> Iterator[tuple[str, float]]:

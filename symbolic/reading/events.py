@@ -37,7 +37,7 @@ def whole_sequence(context: Context, node: Node) -> Path | None:
     if not node.bare or node.kind is not Kind.LETTER:
         return None
     sort = letters.sequences.get(node.text) or letters.chain(node)
-    usual = habits.SEQUENCES.get(node.text) if letters.chains or node.text == "O" else None
+    usual = habits.SEQUENCES.get(node.text) if family(node) not in letters.timeless or letters.chains else None
     if letters.chains and family(node) in {letters.state, letters.symbol} - letters.timeless:
         sort = sort or family(node)
     sort = sort or (usual and letters.sort(usual))

@@ -238,8 +238,9 @@ def _parameters(survey: Survey, notation: Notation) -> frozenset[str]:
         if any(all(i.variable.text in habits.PARAMETERS for i in events) for events in asked):
             return False
         if len(letter) == 1:  # a Latin letter is an event, unless it stands beside a sequence
-            variables = (item.variable for events, _ in using for item in events)
-            return all(_is_sequential(notation, node) or node.text in habits.PARAMETERS for node in variables)
+            listed = [item.variable for events, _ in using for item in events]
+            variables = [node for node in listed if node.text not in habits.PARAMETERS]
+            return not using or bool(variables) and all(_is_sequential(notation, node) for node in variables)
         return letter not in letters.random or (not asked and len(using) == len(survey.probabilities))
 
     return frozenset(filter(stands_for_parameters, habits.PARAMETERS - set(letters.chains)))

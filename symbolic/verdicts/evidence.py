@@ -198,6 +198,9 @@ def _other_readings(relation: Relation, solution: Solution, claim: Claim) -> Ite
         size = 1 + max(p.number for p in parts if isinstance(p, tm.Lit) and p.sort == sort)
         if size > 1 and not claim.model.named[sort].size:
             yield replace(claim, model=claim.model.changed(sort, size=size)), f"{sort} has {size} values"
+    for sort, count in relation.passage.notation.values.counts.items():
+        if sort in claim.model.named and tm.uses(claim.left, tm.Mul):
+            yield replace(claim, model=claim.model.changed(sort, size=count)), f"{sort} has {count} values"
     times = [FIRST, *(Time(name, by) for name in tm.free_times(claim) for by in (0, 1))]
     for symbol in sorted(tm.free_variables(claim), key=repr):
         observed = symbol.sort == letters.symbol and symbol.sort in claim.model.named

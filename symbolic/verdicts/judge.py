@@ -102,7 +102,7 @@ class Judge:
             except Unclear:
                 return finding
             if probe(claim) and isinstance(decision := decide(claim), Holds):
-                if same is first:
+                if same is first and relation.sign != "=":
                     return replace(finding, claim=claim, holds=decision)
                 if same is earlier:
                     return passed(claim, decision)
@@ -251,8 +251,8 @@ def _negated(relation: Relation, scope: Scope, claim: Claim, decision: Holds | F
 def _particular(relation: Relation, scope: Scope, claim: Claim, decision: Fails | Nowhere) -> Unclear | None:
     """A failing step that is about something which the model does not have."""
     parts = list(tm.walk(claim, unfold=True))
-    named = (p for p in tm.walk(claim) if isinstance(p, tm.Lit) and p.sort not in relation.timeless)
-    numbers = tm.is_numeric(claim.right) or scope.suppositions or any(r.has_decimals or r.data for r in scope.relations)
+    named = (p for p in tm.walk(claim) if isinstance(p, tm.Lit) and not (relation.number and p.sort in relation.timeless))
+    numbers = relation.timeless or tm.is_numeric(claim.right) or scope.suppositions or any(r.has_decimals or r.data for r in scope.relations)
     if numbers and any(value.number >= 0 for value in named) and not tm.free_times(claim):
         return Unclear("it may be about a particular model, whose numbers were not found", gap=Gap.EXAMPLE)
     times = [p for p in parts if isinstance(p, Time)]

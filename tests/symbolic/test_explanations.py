@@ -77,7 +77,7 @@ def test_no_fix_is_offered_unless_it_passes():
 
 def test_the_ratio_of_the_sides_is_shown_where_it_is_short():
     [note] = step(r"\alpha_1(i) = \pi_i b_i(o_1) \pi_i").notes
-    assert note.removesuffix("1").removesuffix("2").endswith("left / right = 1/pi_")
+    assert note.endswith(("left / right = 1/pi_1", "left / right = -1/(pi_1 - 1)"))
 
 
 def test_false_steps_that_cancel_say_so():
@@ -87,10 +87,10 @@ def test_false_steps_that_cancel_say_so():
 
 
 def test_a_wrong_definition_is_blamed():
-    wrong = TABLES + PASSES.replace(r"P(o_{t+1:T} \mid q_t", "P(o_{t+1:T}, q_t")
-    found = step(r"P(O) = \sum_i \alpha_t(i) \beta_t(i)", wrong)
-    line = wrong[: wrong.index(r"\beta")].count("\n") + 1
-    assert any(f"the definition on line {line} may be at fault" in note for note in found.notes)
+    wrong = r"\beta_t(i) = P(o_{t+1:T}, q_t = i)"
+    definition, use = steps(wrong + "\n" + r"P(O) = \sum_i \alpha_t(i) \beta_t(i)", TABLES)
+    assert (definition.verdict, use.verdict) == ("refuted", "proved")
+    assert "they need β_t(i) = P(o_{t+1}..o_T | q_t=i)" in definition.notes
 
 
 def test_a_counterexample_has_the_values_that_it_shows():

@@ -78,6 +78,40 @@ def test_an_unchecked_step_shows_the_declaration_to_add():
     assert r"\newcommand{\fw}" in step.help
 
 
+@pytest.mark.parametrize(
+    "formula",
+    [
+        r"P(O) = \sum_j F_T(j)",
+        r"\alpha_{t+1}(j) = \sum_i \alpha_t(i) b_i(o_t) a_{ij}",
+        r"\max_Q P(O, Q) = \max_j W_T(j)",
+        r"\log P(O) = \sum_{t=1}^T \log c_t",
+        r"\log P(O) = \log \sum_j \exp \hat u_T(j)",
+        TRANSPOSED,
+    ],
+)
+def test_the_declaration_in_the_help_works_when_it_is_pasted(formula):
+    [before] = hmmproof.check(f"$${formula}$$").steps
+    assert before.verdict in ("unchecked", "refuted")
+    declaration = before.help[before.help.index("hmmproof:") :]
+    [after] = hmmproof.check(f"<!-- {declaration} -->\n\n$${formula}$$").steps
+    assert after.verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        r"p(s_{t+1} \mid s_t, s_{t-1}) = p(s_{t+1} \mid s_t)",
+        r"p(y_t \mid s_t, s_{t-1}) = p(y_t \mid s_t)",
+    ],
+)
+def test_the_model_in_the_help_works_when_it_is_pasted(tmp_path, formula):
+    (tmp_path / "b.md").write_text(f"$${formula}$$")
+    [before] = hmmproof.check_file(tmp_path / "b.md").steps
+    assert (before.verdict, before.code) == ("unchecked", "no-model")
+    declaration = before.help.partition("hmmproof: ")[2]
+    assert [s.verdict for s in marked(tmp_path, "a.md", declaration, formula).steps] == ["proved"]
+
+
 def test_the_project_declares_for_all_its_documents(tmp_path):
     (tmp_path / "docs").mkdir()
     (tmp_path / "own.tex").write_text(r"\def\fw{F}")
@@ -96,6 +130,8 @@ def test_the_project_declares_for_all_its_documents(tmp_path):
         ("hiden=z", "unknown setting 'hiden'"),
         ("first-time=2", "not a value for first-time"),
         ("hidden=z observed=z", "both hidden and observed"),
+        ("assume the chain is symmetric", "needs a formula"),
+        ("model p(x_t | z_t) p(z_t | x_t)", "cycle"),
         ("macros=../own.tex", "outside the project"),
     ],
 )
