@@ -54,7 +54,15 @@ def check(
     described = notation.describe(list(dict.fromkeys(claiming)))
     first = claiming[0].relations[0].passage.notation.values.first if claiming else 1
     return [
-        FileReport(name, tuple(found), described, tuple(problems.get(name, ())), None, first, _models(placed, name))
+        FileReport(
+            name,
+            tuple(found),
+            described,
+            tuple(problems.get(name, ())),
+            None,
+            first,
+            _models(placed, name),
+        )
         for name, found in steps.items()
     ]
 
@@ -71,11 +79,23 @@ def _steps(document: Document, interpreted: list[Scope]) -> Iterator[_Placed]:
             if chain.formulas[relation.number + 1] not in document.judged:
                 judge.example.take(relation, scope.best.interpretation)
             elif relation.number in ignored:
-                judged.append((relation, scope, bare_step(relation, Verdict.SKIPPED, "is marked to be ignored")))
+                judged.append(
+                    (
+                        relation,
+                        scope,
+                        bare_step(relation, Verdict.SKIPPED, "is marked to be ignored"),
+                    )
+                )
             else:
                 judged.append((relation, scope, _step(judge, relation, scope)))
-        for (relation, scope, _), step in zip(judged, with_cancelling(judged) if judged else (), strict=True):
-            yield chain.formulas[relation.number + 1], scope, marks.applied(chain, relation.number, step)
+        for (relation, scope, _), step in zip(
+            judged, with_cancelling(judged) if judged else (), strict=True
+        ):
+            yield (
+                chain.formulas[relation.number + 1],
+                scope,
+                marks.applied(chain, relation.number, step),
+            )
     for formula, reason in document.layout.refused:
         if formula in document.judged and not marks.ignores(formula):
             text = formula.text.strip()[:80].partition("\n")[0]
@@ -91,7 +111,9 @@ def _step(judge: Judge, relation: Relation, scope: Scope) -> Step:
         return explained(relation, scope, finding)
     except Exception as error:  # one step must never stop the others
         message = f"BUG in hmmproof: this step raised {error!r}. Please report it"
-        return replace(bare_step(relation, Verdict.UNCHECKED, message), bug=True, code=Gap.BUG.value)
+        return replace(
+            bare_step(relation, Verdict.UNCHECKED, message), bug=True, code=Gap.BUG.value
+        )
 
 
 def _models(placed: list[_Placed], path: str) -> tuple[ModelReport, ...]:
@@ -102,10 +124,16 @@ def _models(placed: list[_Placed], path: str) -> tuple[ModelReport, ...]:
         if not scope or formula.source.path != path or step.verdict is Verdict.SKIPPED:
             continue
         interpretation = scope.best.interpretation
-        relation = next(r for r in scope.relations if r.passage.chain.formulas[r.number + 1] is formula)
-        model = replace(interpretation.setting.model, assumptions=interpretation.assumed.get(relation, ()))
+        relation = next(
+            r for r in scope.relations if r.passage.chain.formulas[r.number + 1] is formula
+        )
+        model = replace(
+            interpretation.setting.model, assumptions=interpretation.assumed.get(relation, ())
+        )
         if model != last:
             printer = Printer(model, relation.passage.notation.lettering)
-            found.append(models.describe(printer, step.cell, step.left.line, interpretation.setting.origin))
+            found.append(
+                models.describe(printer, step.cell, step.left.line, interpretation.setting.origin)
+            )
         last = model
     return tuple(found)

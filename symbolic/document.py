@@ -83,7 +83,17 @@ class Document:
             section, piece = self.sections[chain.section], self._pieces.get(chain.formulas[0])
             lead, tail = section.around(piece) if piece is not None else ("", "")
             kind, where = self._statements.get(chain, (None, ""))
-            passage = Passage(chain, position, section, notation[section], arrays, lead, tail, kind, supposed.get(section, ()))
+            passage = Passage(
+                chain,
+                position,
+                section,
+                notation[section],
+                arrays,
+                lead,
+                tail,
+                kind,
+                supposed.get(section, ()),
+            )
             if stated := passage.supposition():
                 supposed[section] = (*passage.supposed, stated)
             if defined := dict(defined_arrays(passage)):
@@ -100,6 +110,7 @@ class Document:
             if kind == "assume" and not (steps and all(step.sides for step in steps)):
                 raise Unreadable(f"{where}: the assumption is no equation that can be read")
             contents[section].relations.extend(steps)
+            contents[section].regressed.update(passage.regressed())
             mentions += [passage] * (not chain.relations)
         return contents, mentions
 
@@ -108,7 +119,9 @@ class Document:
         source, refused = Source("", latex), len(self.layout.refused)
         for item in files.read(".tex", latex) if "\n" in latex else [Formula(source, 0, latex)]:
             if isinstance(item, Formula) and not item.problem:
-                self.layout.add(replace(item, source=source, standalone=False), len(self.sections) - 1)
+                self.layout.add(
+                    replace(item, source=source, standalone=False), len(self.sections) - 1
+                )
         for _, reason in self.layout.refused[refused:]:
             raise Unreadable(f"a declaration cannot be read: {reason}")
 

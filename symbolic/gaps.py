@@ -42,7 +42,9 @@ class Unclear(Exception):
 class Slip(Exception):
     """A fault of writing, with its repair where that is evident."""
 
-    def __init__(self, message: str, span: Span, repair: list[Edit] | None = None, of_sets: bool = False) -> None:
+    def __init__(
+        self, message: str, span: Span, repair: list[Edit] | None = None, of_sets: bool = False
+    ) -> None:
         super().__init__(message)
         self.span, self.repair = span, repair
         self.of_sets = of_sets  # it is a slip only if the letters count what they do in an HMM

@@ -54,7 +54,9 @@ def value_on(text: str, distribution: Distribution, at: Mapping[str, int]) -> Nu
     def choose(key: Key) -> int:
         value, size = _given(key, at, model), shape.size(key[0])
         if not 1 <= value <= size:
-            raise ValueError(f"the values of {key[0]} count from 1 to {size} here, so {value} is none")
+            raise ValueError(
+                f"the values of {key[0]} count from 1 to {size} here, so {value} is none"
+            )
         return value - 1
 
     times: dict[Key, int] = {(TIME, n): _given((TIME, n), at, model) for n in tm.free_times(term)}

@@ -1,7 +1,8 @@
 """Reads the tables of cases that stand beside the tests.
 
 A table is a text file. `== verdicts | what the case shows` opens a case, and its formulas follow,
-one a line. `@tables` and `@passes` put the usual definitions before them.
+one a line. An unchecked step is written with its reason code, as `unchecked:no-model`.
+`@tables` and `@passes` put the usual definitions before them.
 """
 
 from pathlib import Path

@@ -38,7 +38,9 @@ class Mended:
         factors, symbols = self.before.holders()
         factors = [] if self.before.slip else factors
         for spans in [s for s in factors if s[1] - s[0] < _SHORT], symbols, factors:
-            holding = [s for s in spans if s[0] <= start and end <= s[1] and (start < end or s[1] > end)]
+            holding = [
+                s for s in spans if s[0] <= start and end <= s[1] and (start < end or s[1] > end)
+            ]
             if holding:
                 return min(holding, key=lambda s: s[1] - s[0])
         wide = [s for s in factors if s[0] < end and start < s[1]]
@@ -66,7 +68,9 @@ def holds(relation: Relation, scope: Scope, like: Relation) -> bool:
     """Whether a changed step holds, under the assumptions of the one that it is `like`."""
     interpretation = scope.best.interpretation
     try:
-        claim = replace(interpretation, assumed={relation: interpretation.assumed.get(like, ())}).claim(relation)
+        claim = replace(
+            interpretation, assumed={relation: interpretation.assumed.get(like, ())}
+        ).claim(relation)
     except Unclear:
         return False
     if not probe(claim) or not isinstance(decision := decide(claim), Holds):
@@ -113,8 +117,14 @@ def attempt(
     if not defining and not holds(changed, scope, relation):
         return None
     for other in scope.relations if not before.slip else ():
-        if other.position != relation.position and before in other.readings and scope.best.holds(other):
-            neighbour = replace(other, left=after) if other.left is before else replace(other, right=after)
+        if (
+            other.position != relation.position
+            and before in other.readings
+            and scope.best.holds(other)
+        ):
+            neighbour = (
+                replace(other, left=after) if other.left is before else replace(other, right=after)
+            )
             if not holds(neighbour, scope, other):
                 return None
     return Mended(on_left, before, edits, after)
@@ -151,7 +161,9 @@ def _nameless(term: tm.Term, depth: int = 0) -> object:
 def _attempts(relation: Relation, scope: Scope) -> Iterator[Mended | None]:
     """The new member is the first suspect, unless the chain holds without the old one."""
     passage, suspects = relation.passage, [False, True]
-    if relation.number and holds(replace(relation, left=passage.reading(relation.number - 1)), scope, relation):
+    if relation.number and holds(
+        replace(relation, left=passage.reading(relation.number - 1)), scope, relation
+    ):
         suspects.reverse()
     elif not relation.number and relation.left.is_one_symbol and relation not in scope.best.blamed:
         suspects = [False]  # a name alone is what the step is about, and not where it went wrong

@@ -49,7 +49,9 @@ def general(name: Name, body: tm.Term, lettering: Lettering) -> tuple[tm.Use, tm
     }
     bound = {tm.bound_by(p.domain) for p in tm.walk(body) if isinstance(p, tm.Fold)}
     internal = sorted((v for v in bound if v and v.name[0] == "_"), key=repr)
-    letters = {v.name: next(spare[v.sort == TIME], v.name) for v in (*own, *internal) if v.name != NOW.var}
+    letters = {
+        v.name: next(spare[v.sort == TIME], v.name) for v in (*own, *internal) if v.name != NOW.var
+    }
     letters[NOW.var] = lettering.time
 
     def renamed(part: object) -> object:
@@ -62,7 +64,9 @@ def general(name: Name, body: tm.Term, lettering: Lettering) -> tuple[tm.Use, tm
                 return tm.Times(letters.get(old, old), start, stop)
         return part
 
-    return tm.transform((tm.Use(name, tuple(map(tm.as_argument, own))), tm.with_values_put_in(body)), renamed)
+    return tm.transform(
+        (tm.Use(name, tuple(map(tm.as_argument, own))), tm.with_values_put_in(body)), renamed
+    )
 
 
 def equation(name: Name, body: tm.Term, printer: Printer) -> tuple[str, str]:

@@ -36,13 +36,27 @@ def bare_step(relation: Relation, verdict: Verdict, message: str) -> Step:
     right = relation.right.member
     sides = (_side(reading) for reading in relation.readings)
     where = place(right.source, (right.start, right.end))
-    return Step(verdict, right.source.cell, *sides, relation.sign, message, where, condition=relation.condition)
+    return Step(
+        verdict,
+        right.source.cell,
+        *sides,
+        relation.sign,
+        message,
+        where,
+        condition=relation.condition,
+    )
 
 
 def explained(relation: Relation, scope: Scope, finding: Finding) -> Step:
     """Adds to a finding, and never changes its verdict."""
-    literal = finding.problem and finding.problem.gap in (Gap.UNREADABLE, Gap.UNKNOWN_MACRO, Gap.UNUSED_TOKEN)
-    step = bare_step(relation, finding.verdict, finding.message if literal else plain(finding.message))
+    literal = finding.problem and finding.problem.gap in (
+        Gap.UNREADABLE,
+        Gap.UNKNOWN_MACRO,
+        Gap.UNUSED_TOKEN,
+    )
+    step = bare_step(
+        relation, finding.verdict, finding.message if literal else plain(finding.message)
+    )
     if finding.verdict is Verdict.SKIPPED:
         return step
     model = finding.claim.model if finding.claim else scope.best.interpretation.setting.model
@@ -55,7 +69,9 @@ def with_cancelling(judged: list[tuple[Relation, Scope, Step]]) -> Iterator[Step
     (first, _, _), (last, scope, _) = judged[0], judged[-1]
     refuted = sum(step.verdict is Verdict.REFUTED for _, _, step in judged)
     equations = all(relation.sign in EQUATIONS for relation, _, _ in judged)
-    cancel = refuted > 1 and equations and mending.holds(replace(last, left=first.left), scope, last)
+    cancel = (
+        refuted > 1 and equations and mending.holds(replace(last, left=first.left), scope, last)
+    )
     note = "the false steps of this chain cancel: its first and last members are equal"
     for n, (relation, _, step) in enumerate(judged):
         continues = bool(n) and judged[n - 1][0].number == relation.number - 1
@@ -86,16 +102,29 @@ class _Explainer:
         if not finding.claim:
             return step
         if finding.witness:
-            step = replace(step, counterexample=evidence.counterexample(finding.witness, self.printer, finding.claim))
+            step = replace(
+                step,
+                counterexample=evidence.counterexample(
+                    finding.witness, self.printer, finding.claim
+                ),
+            )
         if finding.holds:
             return self._holding(step, finding.claim, finding.holds)
         if relation.sign in NEGATIONS:
             found = reasons.argument(finding.claim, self.printer, holds=False).independences
-            return replace(step, independences=found, checked=("joint: its example is recomputed there",))
-        return self._failing(step, finding.claim) if finding.verdict.fails and not finding.calculated else step
+            return replace(
+                step, independences=found, checked=("joint: its example is recomputed there",)
+            )
+        return (
+            self._failing(step, finding.claim)
+            if finding.verdict.fails and not finding.calculated
+            else step
+        )
 
     def _read(self, side: Side, reading: Reading) -> Side:
-        return replace(side, reading=self.printer.term(reading.value.term) if reading.value else None)
+        return replace(
+            side, reading=self.printer.term(reading.value.term) if reading.value else None
+        )
 
     def _unchecked(self, step: Step) -> Step:
         relation, finding = self.relation, self.finding
@@ -105,10 +134,16 @@ class _Explainer:
             needed = reasons.argument(finding.claim, self.printer, holds=False).independences
             if needed:
                 texts = " and that ".join(independence.text for independence in needed)
-                step = replace(step, message=f"it assumes that {texts}, and no model says so", independences=needed)
+                step = replace(
+                    step,
+                    message=f"it assumes that {texts}, and no model says so",
+                    independences=needed,
+                )
         reading = relation.left if problem is relation.left.problem else relation.right
         step = _marking(step, relation, reading, problem.span)
-        return replace(step, code=problem.gap.value, help=advice.declaration(relation, self.scope, finding))
+        return replace(
+            step, code=problem.gap.value, help=advice.declaration(relation, self.scope, finding)
+        )
 
     def _holding(self, step: Step, claim: Claim, holds: Holds) -> Step:
         argument = reasons.argument(claim, self.printer, holds=True)
@@ -139,9 +174,13 @@ class _Explainer:
                 step = replace(step, independences=assumed, message=message)
             if gap := evidence.discrepancy(claim, finding.witness, self.printer):
                 notes.append(f"at these indices, {gap}")
-        found = mending.search(relation, scope) if relation.sign in (*EQUATIONS, PROPORTIONAL) else []
+        found = (
+            mending.search(relation, scope) if relation.sign in (*EQUATIONS, PROPORTIONAL) else []
+        )
         if len(found) > 1:
-            notes.append("either edit would mend it: " + ", or ".join(m.fix().summary for m in found))
+            notes.append(
+                "either edit would mend it: " + ", or ".join(m.fix().summary for m in found)
+            )
         elif found:
             step = _marking(step, relation, found[0].before, found[0].span)
             step = replace(step, fix=found[0].fix(), help=self._other_orientation(found[0]))
@@ -157,7 +196,12 @@ class _Explainer:
             sense = best.glossary.senses.get(name)
             undefined = sense and sense.basis is Basis.TEXTBOOK and sense.meaning.label == "move"
             turned = best.names.labelled(name, "transposed move")
-            if undefined and turned and len(mended.edits) == 2 and text.startswith(name.key, mended.span[0]):
+            if (
+                undefined
+                and turned
+                and len(mended.edits) == 2
+                and text.startswith(name.key, mended.span[0])
+            ):
                 text = advice.let(self.relation, self.scope, name, turned) or ""
                 return text and f'if its columns are "from", {text}'
         return None
@@ -166,7 +210,9 @@ class _Explainer:
         relation = self.relation
         on_left = slip is relation.left.slip
         defining = relation in self.scope.best.defining
-        mended = slip.repair and mending.attempt(relation, self.scope, slip.repair, on_left=on_left, defining=defining)
+        mended = slip.repair and mending.attempt(
+            relation, self.scope, slip.repair, on_left=on_left, defining=defining
+        )
         step = _marking(step, relation, relation.left if on_left else relation.right, slip.span)
         return replace(step, fix=mended.fix()) if mended else step
 

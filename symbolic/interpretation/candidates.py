@@ -23,7 +23,10 @@ _OTHER = "_w"  # a value that a meaning ranges over
 def candidates(model: Model, sorts: tuple[Sort, ...], *, dated: bool) -> tuple[Meaning, ...]:
     """`dated`: its arguments always bring a time along, as in α(z_n)."""
     own = parameters(sorts)
-    values, times = [v for v in own if v.sort != TIME], [Time(v.name) for v in own if v.sort == TIME]
+    values, times = (
+        [v for v in own if v.sort != TIME],
+        [Time(v.name) for v in own if v.sort == TIME],
+    )
     if not model.stated or model.weight or any(v.sort not in model.named for v in values):
         return ()
     found = [] if times else list(_tables(model, values))
@@ -37,7 +40,9 @@ def candidates(model: Model, sorts: tuple[Sort, ...], *, dated: bool) -> tuple[M
             found += family.over_a_stretch(*times, values[0])
         elif not times and not values:
             found += family.totals()
-    numbers = [(label, body) for label, body in found if not chooses(body) and "estimate" not in label]
+    numbers = [
+        (label, body) for label, body in found if not chooses(body) and "estimate" not in label
+    ]
     found += ((f"log of the {label}", tm.Log(body)) for label, body in numbers)
     found += (
         (f"negative log of the {label}", tm.times(tm.MINUS_ONE, tm.Log(body)))
@@ -74,7 +79,10 @@ def _tables(model: Model, values: list[Var]) -> _Labelled:
                 yield f"estimate of the {label}", estimate(model, entry, pooled=False)
                 yield f"pooled estimate of the {label}", estimate(model, entry, pooled=True)
                 if factor.parents:
-                    yield f"expected count for the estimate of the {label}", _counts(model, entry)[0]
+                    yield (
+                        f"expected count for the estimate of the {label}",
+                        _counts(model, entry)[0],
+                    )
     chain = model.named[values[0].sort] if len(values) == 1 else None
     if chain and model.is_hmm and chain is model.variables[0]:
         yield "end", Entry(chain.factor, (values[0], tm.End(chain.name)))
@@ -150,7 +158,10 @@ class _Family:
         yield "backward scaled from its own time", _over(backward, Prob(self.onward, self.earlier))
         yield "scaled backward with its observation", _over(onward, Prob(self.onward, self.earlier))
         yield "joint with all observations", Prob(here + self.all)
-        yield "backward scaled to sum to 1", _over(backward, Fold(Op.SUM, j, Prob(self.future, (Is(NOW, j),))))
+        yield (
+            "backward scaled to sum to 1",
+            _over(backward, Fold(Op.SUM, j, Prob(self.future, (Is(NOW, j),)))),
+        )
         yield "best future", Fold(Op.MAX, self.way_on, Prob((self.way_on, *self.future), here))
         yield "best score without its observation", self.best(i, self.earlier)
         yield "scaled best score", self.best(i, (), self.past)

@@ -15,7 +15,7 @@ from ..reading.context import Choice
 from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, Relation, Sides
 from ..terms import FIRST, LAST, LENGTH, TIME, Claim, End, Entry, Is, Path, Prob, Time
 from . import factors
-from .candidates import estimate
+from .candidates import chooses, estimate
 from .glossary import Glossary
 from .probe import probe
 from .settings import Setting
@@ -47,7 +47,9 @@ class Interpretation:
         """By the probe, on the step as it stands or with what it leaves unsaid supplied."""
         try:
             first = probe(claim := self.claim(relation))
-            return first or any(map(probe, self.completions(relation, claim, exists=first is False)))
+            return first or any(
+                map(probe, self.completions(relation, claim, exists=first is False))
+            )
         except Unclear:
             return False
 
@@ -59,7 +61,9 @@ class Interpretation:
             yield from self.each(relation.otherwise(choice))
         if self.is_update(relation):
             yield from self._claims(relation, assigns=False)[:1]
-        tied = replace(claim, left=_tied(claim.left, claim.right), right=_tied(claim.right, claim.left))
+        tied = replace(
+            claim, left=_tied(claim.left, claim.right), right=_tied(claim.right, claim.left)
+        )
         yield from [tied] * (tied != claim)
         if not exists or claim.model.first == 0:
             yield from _from_time_zero(claim, self.setting.model.first == 0)
@@ -68,6 +72,17 @@ class Interpretation:
 
     def other_end(self, relation: Relation) -> list[Claim]:
         return self._claims(relation)[1:]
+
+    def over_a_condition(self, relation: Relation) -> Iterator[Claim]:
+        """A proportionality, as one between functions of something that its head is given."""
+        if relation.sign != PROPORTIONAL or not relation.sides:
+            return
+        for claim in self.each(iter([replace(relation, sign="=")])):
+            head = tm.unfolded(claim.left)
+            for domain in head.given if isinstance(head, Prob) else ():
+                if isinstance(domain, Path) and domain.start == domain.stop:
+                    left, right = _normalised((claim.left, claim.right), [domain])
+                    yield replace(claim, left=left, right=right)
 
     def each(self, relations: Iterator[Relation]) -> Iterator[Claim]:
         for relation in relations:
@@ -114,12 +129,23 @@ class Interpretation:
         left, right = _predicting((left, right), relation.passage.notation.lettering.length)
         if domains:
             left, right = _normalised((left, right), domains)
+        if relation.sign in AT_LEAST + AT_MOST and any(
+            chooses(tm.unfolded(s)) for s in (left, right)
+        ):
+            raise Unclear("the values of a variable have no order")
         if relation.sign in AT_MOST:
             left, right = right, left
         ranges = relation.ranges
-        left, right = (tm.times(*ranges.guards, side) if ranges.guards else side for side in (left, right))
+        left, right = (
+            tm.times(*ranges.guards, side) if ranges.guards else side for side in (left, right)
+        )
         sides = numbered((left, right))
-        claim = Claim(*sides, self.model_for(relation, sides), ranges.ordered, relation.sign in AT_LEAST + AT_MOST)
+        claim = Claim(
+            *sides,
+            self.model_for(relation, sides),
+            ranges.ordered,
+            relation.sign in AT_LEAST + AT_MOST,
+        )
         return self._with_an_end(claim)
 
     def model_for(self, relation: Relation, node: object) -> Model:
@@ -128,17 +154,35 @@ class Interpretation:
         entries = [part for part in parts if isinstance(part, Entry)]
         variables = factors.variables_of(node, relation.timeless)
         inside = all(
-            v.name in model.named and (v.name in relation.timeless) <= (not model.named[v.name].timed) and v.timed <= model.named[v.name].timed
+            v.name in model.named
+            and (v.name in relation.timeless) <= (not model.named[v.name].timed)
+            and v.timed <= model.named[v.name].timed
             for v in variables
         )
-        if any(e.factor.child not in model.named or not set(e.factor.parents) <= set(model.named[e.factor.child].parents) for e in entries) or (entries and not inside):
+        if any(
+            e.factor.child not in model.named
+            or not set(e.factor.parents) <= set(model.named[e.factor.child].parents)
+            for e in entries
+        ) or (entries and not inside):
             outside = next((v.name for v in variables if v.name not in model.named), None)
-            reason = f"{outside} is no variable of the model" if outside else "it uses the tables of an HMM, and no HMM is stated"
+            reason = (
+                f"{outside} is no variable of the model"
+                if outside
+                else "it uses the tables of an HMM, and no HMM is stated"
+            )
             raise Unclear(reason, gap=Gap.NO_MODEL)
         if not model.stated or not inside:
             return factors.without_a_model(node, relation.timeless)
-        moves = [entry for entry in entries if entry.factor == model.variables[0].factor and entry.factor.parents]
-        if all(move.time for move in moves) and (moves or self.varying) and model.variables[0].parents:
+        moves = [
+            entry
+            for entry in entries
+            if entry.factor == model.variables[0].factor and entry.factor.parents
+        ]
+        if (
+            all(move.time for move in moves)
+            and (moves or self.varying)
+            and model.variables[0].parents
+        ):
             model = model.changed(model.variables[0].name, varying=True)
         for name, size in relation.timeless.items():
             model = model.changed(name, size=size) if size and name in model.named else model
@@ -152,7 +196,9 @@ class Interpretation:
             return [claim]
         if not claim.model.is_hmm and not (claim.model.stated and len(claim.model.variables) == 1):
             if stops:
-                raise Unclear("only a Markov chain or an HMM can have an end state", gap=Gap.NO_MODEL)
+                raise Unclear(
+                    "only a Markov chain or an HMM can have an end state", gap=Gap.NO_MODEL
+                )
             return [claim]
         state = claim.model.variables[0].name
         ending = replace(claim, model=claim.model.changed(state, stops=True))
@@ -164,15 +210,25 @@ class Interpretation:
     def _without_normaliser(self, relation: Relation, sides: Sides) -> Sides | None:
         """Drops an undefined constant such as η or 1/Z, which only makes a product sum to 1."""
         left, right = sides
-        if relation.sign != "=" or not isinstance(right, tm.Mul) or not isinstance(left, Prob | tm.Use):
+        if (
+            relation.sign != "="
+            or not isinstance(right, tm.Mul)
+            or not isinstance(left, Prob | tm.Use)
+        ):
             return None
         for factor in right.factors:
-            use = factor.base if isinstance(factor, tm.Pow) and factor.exponent == tm.MINUS_ONE else factor
+            use = (
+                factor.base
+                if isinstance(factor, tm.Pow) and factor.exponent == tm.MINUS_ONE
+                else factor
+            )
             if isinstance(use, tm.Use) and use.name not in self.glossary.senses:
                 if use.name.letter in _NORMALISERS and set(use.name.sorts) <= {TIME} | _given(left):
                     rest = tm.times(*(other for other in right.factors if other is not factor))
                     normalised = isinstance(tm.unfolded(self.glossary.resolved(left)), Prob | Entry)
-                    return (left, rest) if normalised and use.name not in set(tm.walk(rest)) else None
+                    return (
+                        (left, rest) if normalised and use.name not in set(tm.walk(rest)) else None
+                    )
         return None
 
     def _require_numbers(self, relation: Relation, sides: Sides) -> None:
@@ -181,7 +237,9 @@ class Interpretation:
         doubtful = relation.left.trace.numbers | relation.right.trace.numbers
         unknown = sorted((n for n in doubtful & present if n not in self.glossary.senses), key=repr)
         applied = relation.left.trace.applied | relation.right.trace.applied
-        functions = sorted((n for n in applied & present if n not in self.glossary.senses), key=repr)
+        functions = sorted(
+            (n for n in applied & present if n not in self.glossary.senses), key=repr
+        )
         if functions or len(unknown) > 1:
             raise undefined((functions or unknown)[0], relation)
 
@@ -194,8 +252,20 @@ class Interpretation:
         model, meant = self.setting.model, tm.unfolded(head)
         if isinstance(meant, tm.With) or not isinstance(meant, Prob | Entry):
             meant = head
-        parts = list(tm.walk(meant.events if isinstance(meant, Prob) else meant.indices[-1] if isinstance(meant, Entry) else meant))
-        if isinstance(meant, tm.Apply) and "estimate" in self._label(meant) and len(meant.arguments) > 1:
+        parts = list(
+            tm.walk(
+                meant.events
+                if isinstance(meant, Prob)
+                else meant.indices[-1]
+                if isinstance(meant, Entry)
+                else meant
+            )
+        )
+        if (
+            isinstance(meant, tm.Apply)
+            and "estimate" in self._label(meant)
+            and len(meant.arguments) > 1
+        ):
             parts = [meant.arguments["transposed" not in self._label(meant)]]
         free = tm.free_variables(head)
         binds = any(isinstance(part, tm.Fold) for part in parts)
@@ -203,7 +273,9 @@ class Interpretation:
         domains: list[Any] = [
             place
             for place in dict.fromkeys(places)
-            if (place in free and place.sort != TIME) or isinstance(place, tm.Lit) or (isinstance(place, Path) and not binds)
+            if (place in free and place.sort != TIME)
+            or isinstance(place, tm.Lit)
+            or (isinstance(place, Path) and not binds)
         ]
         hidden = [domain for domain in domains if domain.sort in model.hidden]
         if not domains:
@@ -212,22 +284,32 @@ class Interpretation:
 
     def _label(self, applied: tm.Apply) -> str:
         senses = self.glossary.senses.items()
-        return next((s.meaning.label for name, s in senses if name.key == applied.definition.name), "")
+        return next(
+            (s.meaning.label for name, s in senses if name.key == applied.definition.name), ""
+        )
 
 
 def undefined(name: tm.Name, relation: Relation) -> Unclear:
-    return Unclear(f"it depends on what {name.key} means, which the text does not say", gap=Gap.UNKNOWN_NAME)
+    return Unclear(
+        f"it depends on what {name.key} means, which the text does not say", gap=Gap.UNKNOWN_NAME
+    )
 
 
 def _given(term: tm.Term) -> set[str]:
-    return {tm.extent(event).sort for event in term.given} - {tm.extent(e).sort for e in term.events} if isinstance(term, Prob) else set()
+    return (
+        {tm.extent(event).sort for event in term.given} - {tm.extent(e).sort for e in term.events}
+        if isinstance(term, Prob)
+        else set()
+    )
 
 
 def uses_the_data(node: object) -> bool:
     """Whether a term is given a whole stretch of observations, or runs over time."""
     for part in tm.walk(node, unfold=True):
         events = part.given + part.events if isinstance(part, Prob) else ()
-        if isinstance(part, tm.Times) or any(isinstance(e, Path) and e.stop == LAST != e.start for e in events):
+        if isinstance(part, tm.Times) or any(
+            isinstance(e, Path) and e.stop == LAST != e.start for e in events
+        ):
             return True
     return False
 
@@ -254,7 +336,9 @@ def _normalised(sides: Sides, domains: list[tm.Domain]) -> Sides:
     """Each side over its sum. Where the head names one value, that one stands for all."""
     if tm.uses(sides, tm.Log):
         raise Unclear("a logarithm may be proportional only up to a constant that is added")
-    named: dict[Any, tm.Var] = {d: tm.Var(d.sort, "value") for d in domains if isinstance(d, tm.Lit)}
+    named: dict[Any, tm.Var] = {
+        d: tm.Var(d.sort, "value") for d in domains if isinstance(d, tm.Lit)
+    }
     totals = list(sides := tm.replaced(sides, named))
     for domain in domains:
         totals = [tm.Fold(tm.Op.SUM, named.get(domain, domain), total) for total in totals]
@@ -267,7 +351,9 @@ def _predicting(sides: Sides, length: str) -> Sides:
     events = tuple(part for part in parts if isinstance(part, Prob))
     definitions = tuple(part for part in parts if isinstance(part, tm.Definition))
     ends = [part for part in parts if isinstance(part, Time) and part.var == LENGTH]
-    if not (tm.overshoot(events) or any(end.lag and end.sign > 0 for end in ends)) or tm.uses(sides, End):
+    if not (tm.overshoot(events) or any(end.lag and end.sign > 0 for end in ends)) or tm.uses(
+        sides, End
+    ):
         return sides
     if any(isinstance(p, Time) and p.var == LENGTH for p in tm.walk(definitions, unfold=True)):
         return sides
@@ -281,7 +367,11 @@ def _with_stop(part: Any, state: str) -> Any:
         runs = (e for e in events if isinstance(e, Path) and e.start != LAST and e.stop == LAST)
         return (*events, Is(LAST + 1, End(state))) if any(runs) else events
 
-    return Prob(stopped(part.events), stopped(part.given), part.version) if isinstance(part, Prob) else part
+    return (
+        Prob(stopped(part.events), stopped(part.given), part.version)
+        if isinstance(part, Prob)
+        else part
+    )
 
 
 def _tied(side: tm.Term, other: tm.Term) -> tm.Term:
@@ -289,7 +379,11 @@ def _tied(side: tm.Term, other: tm.Term) -> tm.Term:
     spare = tm.free_variables(other) - tm.free_variables(side)
     parts = set(tm.walk(side)) if spare else set()
     for event in tm.walk(tm.unfolded(other)) if spare else ():
-        if isinstance(event, Is) and event.value in spare and getattr(event.value, "name", "") in ("row", *"ijkl"):
+        if (
+            isinstance(event, Is)
+            and event.value in spare
+            and getattr(event.value, "name", "") in ("row", *"ijkl")
+        ):
             sort, time = event.value.sort, event.time
             if parts & {tm.one_at(sort, time), tm.At(sort, time)}:
                 side, spare = tm.With(time, event.value, side), spare - {event.value}
@@ -301,7 +395,9 @@ def _from_time_zero(claim: Claim, stated: bool) -> Iterator[Claim]:
     chain = claim.model.variables[0] if claim.model.variables else None
     if not chain or not chain.timed or not chain.parents or chain.is_input:
         return
-    named = any(isinstance(part, tm.Apply) and tm.ALWAYS in part.arguments for part in tm.walk(claim))
+    named = any(
+        isinstance(part, tm.Apply) and tm.ALWAYS in part.arguments for part in tm.walk(claim)
+    )
     if named and not stated:
         return
     if not stated:
@@ -309,9 +405,14 @@ def _from_time_zero(claim: Claim, stated: bool) -> Iterator[Claim]:
         yield claim
     start = tm.one_at(chain.name, Time("", 0))
     parts = list(tm.walk(claim, unfold=True))
-    if not any(isinstance(part, Entry) and not part.factor.parents for part in parts) and start not in parts:
+    if (
+        not any(isinstance(part, Entry) and not part.factor.parents for part in parts)
+        and start not in parts
+    ):
         # With z_0 given throughout, p(z_1 | z_0) is the initial distribution.
-        yield tm.transform(claim, lambda p: replace(p, given=(*p.given, start)) if isinstance(p, Prob) else p)
+        yield tm.transform(
+            claim, lambda p: replace(p, given=(*p.given, start)) if isinstance(p, Prob) else p
+        )
     whole = Path(chain.name, FIRST, LAST)
     if whole in parts:
         yield tm.replaced(claim, {whole: replace(whole, start=start.start)})

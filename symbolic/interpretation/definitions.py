@@ -45,7 +45,11 @@ def clauses(relation: Relation, model: Model) -> list[Clause]:
     if relation.sign not in EQUATIONS or not relation.sides or relation.ranges.guards:
         return []
     left, right = relation.sides
-    backwards = relation.sign in (":=", "=:") or (not isinstance(left, tm.Use) and not tm.is_numeric(left)) or bool(relation.number)
+    backwards = (
+        relation.sign in (":=", "=:")
+        or (not isinstance(left, tm.Use) and not tm.is_numeric(left))
+        or bool(relation.number)
+    )
     options = [(left, right, False)] * (not relation.number and relation.sign != "=:")
     options += [(right, left, True)] * backwards
     found = (_clause(relation, *option, model) for option in options)
@@ -55,7 +59,7 @@ def clauses(relation: Relation, model: Model) -> list[Clause]:
 def _clause(
     relation: Relation, head: tm.Term, body: tm.Term, reverse: bool, model: Model
 ) -> Clause | None:
-    if not isinstance(head, tm.Use) or tm.is_numeric(body) and not head.name.sorts:
+    if not isinstance(head, tm.Use) or (tm.is_numeric(body) and not head.name.sorts):
         return None
     own = parameters(head.name.sorts)
     arguments = head.arguments[: len(own)]
@@ -83,14 +87,29 @@ def _clause(
     if len(unused) == 1 and times and tm.one_at(unused[0].sort, times[0]) in tm.walk(body):
         body, unused = _holding(body, times[0], unused[0]), []  # alpha_t(i) = p(x_{1:t}, z_t)
     if isinstance(body, tm.Prob) and (entry := as_entry(body, model)):
-        varies = times and entry.factor.parents and entry.factor.parents[-1].variable == entry.factor.child
+        varies = (
+            times
+            and entry.factor.parents
+            and entry.factor.parents[-1].variable == entry.factor.child
+        )
         entry = entry if varies else replace(entry, time=None)
         timed = not times or tm.free_times(entry)
         body = entry if timed else body
     loose = sorted(tm.free_variables(body) - set(renaming) - set(own), key=repr)
-    unused += [Var(TIME, t.var) for t in times if Var(TIME, t.var) not in tm.free_variables(body) or _dates_a_value(body, loose)]
-    telling = not reverse and (tm.uses(body, tm.Prob, tm.Entry) or any(head.name.letter == key for key, _ in habits.TEXTBOOK))
-    slip = _misnamed(relation, reverse, loose, unused) if telling and relation.sign != "\\gets" else None
+    unused += [
+        Var(TIME, t.var)
+        for t in times
+        if Var(TIME, t.var) not in tm.free_variables(body) or _dates_a_value(body, loose)
+    ]
+    telling = not reverse and (
+        tm.uses(body, tm.Prob, tm.Entry)
+        or any(head.name.letter == key for key, _ in habits.TEXTBOOK)
+    )
+    slip = (
+        _misnamed(relation, reverse, loose, unused)
+        if telling and relation.sign != "\\gets"
+        else None
+    )
     if reverse and relation.sign == "=" and (unused or any(v.sort != TIME for v in loose)):
         return None
     if slip:
@@ -98,9 +117,13 @@ def _clause(
         renaming[loose.pop()] = renaming[meant]
     base = fixed[0][1] if fixed and len(fixed) == head.name.sorts.count(TIME) else None
     base = base or (head.date if head.date and head.date.var in ("", LENGTH) else None)
-    shifted = any(time.offset for time in times[:1]) or bool(head.date and head.date.var and head.date.offset > 0)
+    shifted = any(time.offset for time in times[:1]) or bool(
+        head.date and head.date.var and head.date.offset > 0
+    )
     meaning = Meaning(tm.substitute(body, renaming), fixed=tuple(fixed))
-    return Clause(relation, head.name, meaning, base, reverse, shifted, tuple(v.name for v in loose), slip)
+    return Clause(
+        relation, head.name, meaning, base, reverse, shifted, tuple(v.name for v in loose), slip
+    )
 
 
 def _holding(body: tm.Term, time: Time, value: Var) -> tm.Term:
@@ -123,7 +146,9 @@ def _dates_a_value(body: tm.Term, loose: list[Var]) -> bool:
     return any(Var(TIME, event.time.var) in loose for event in events)
 
 
-def _misnamed(relation: Relation, reverse: bool, loose: list[Var], unused: list[Var]) -> Slip | None:
+def _misnamed(
+    relation: Relation, reverse: bool, loose: list[Var], unused: list[Var]
+) -> Slip | None:
     """An unbound letter that evidently stands for an argument."""
     meant = [variable for variable in unused if loose and variable.sort == loose[0].sort]
     if len(loose) != 1 or len(meant) != 1:
@@ -131,7 +156,11 @@ def _misnamed(relation: Relation, reverse: bool, loose: list[Var], unused: list[
     reading, stray, right = relation.readings[not reverse], loose[0].name, meant[0].name
     edits = [] if reading.slip else [(*span, right) for span in reading.spans_of(stray)]
     message = f"{stray} is unbound: the name has {right} where its meaning has {stray}"
-    return Slip(message, edits[0][:2] if edits else (reading.member.start, reading.member.end), edits or None)
+    return Slip(
+        message,
+        edits[0][:2] if edits else (reading.member.start, reading.member.end),
+        edits or None,
+    )
 
 
 def recursion(base: Clause, step: Clause) -> Meaning:

@@ -11,7 +11,9 @@ def singles(events: tuple[tm.Event, ...]) -> list[tuple[Time, tm.Index]] | None:
     """The time and the value of each event, if each is about one time."""
     if any(isinstance(event, tm.Path) and event.start != event.stop for event in events):
         return None
-    return [(e.time, e.value) if isinstance(e, Is) else (e.start, At(e.sort, e.start)) for e in events]
+    return [
+        (e.time, e.value) if isinstance(e, Is) else (e.start, At(e.sort, e.start)) for e in events
+    ]
 
 
 def as_entry(term: tm.Term, model: Model) -> Entry | None:

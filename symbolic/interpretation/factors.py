@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from .. import terms as tm
 from ..model import BadModel, Model, Parent, Variable, no_model, with_any_law
 from ..reading.relations import PROPORTIONAL, Relation
-from ..terms import ALWAYS, TIME, Fold, Op, Prob, Sort, Time
+from ..terms import ALWAYS, TIME, Fold, Op, Prob, Sort
 from .entries import singles
 
 
@@ -76,7 +76,9 @@ def assembled(
     listed, starts = list(variables), dict(firsts)
     parents = dict.fromkeys(parent.variable for v in listed for parent in v.parents)
     inputs = [name for name in parents if name not in {v.name for v in listed}]
-    free = with_any_law(Variable(name, timed=name not in timeless, is_input=True) for name in inputs)
+    free = with_any_law(
+        Variable(name, timed=name not in timeless, is_input=True) for name in inputs
+    )
     return Model.of(replace(v, first=starts.get(v.name, 1)) for v in (*free, *listed))
 
 
@@ -104,7 +106,9 @@ def _statement(relation: Relation, head: tm.Term, body: tm.Term) -> Statement | 
     firsts = _firsts((head, body), timeless)
     if isinstance(head, tm.Use) and not relation.number and isinstance(body, tm.Mul):
         variables = tuple(_factors(body, timeless))
-        dated = variables and all(v.timed and v.parents and not any(p.past for p in v.parents) for v in variables)
+        dated = variables and all(
+            v.timed and v.parents and not any(p.past for p in v.parents) for v in variables
+        )
         return Statement(relation, variables, "table") if dated else None
     if isinstance(head, tm.Use) and not relation.number and isinstance(body, Prob):
         general = not any(isinstance(a, tm.Lit) for a in head.arguments)
@@ -122,13 +126,27 @@ def _statement(relation: Relation, head: tm.Term, body: tm.Term) -> Statement | 
     if isinstance(body, Prob):
         shorter = len(head.events) == 1 and head.events == body.events and head.given != body.given
         sorts = [{tm.extent(e).sort for e in side.given} for side in (body, head)]
-        if shorter and variables and variables[0].timed and sorts[0] <= sorts[1] and _is_history(head):
+        if (
+            shorter
+            and variables
+            and variables[0].timed
+            and sorts[0] <= sorts[1]
+            and _is_history(head)
+        ):
             return Statement(relation, variables, "assumption", firsts)
         return None
-    runs = all(tm.extent(e).sort in timeless or tm.extent(e).start != tm.extent(e).stop for e in head.events)
+    runs = all(
+        tm.extent(e).sort in timeless or tm.extent(e).start != tm.extent(e).stop
+        for e in head.events
+    )
     given = {tm.extent(event).sort for event in head.given}
     parents = {parent.variable for variable in variables for parent in variable.parents}
-    if runs and {v.name for v in variables} == events and parents <= events | given and not events & given:
+    if (
+        runs
+        and {v.name for v in variables} == events
+        and parents <= events | given
+        and not events & given
+    ):
         return Statement(relation, variables, "joint", firsts)
     return None
 
@@ -143,7 +161,11 @@ def _is_history(probability: Prob) -> bool:
 def undirected(relation: Relation) -> tuple[Model, frozenset[tm.Name]] | None:
     """The model of `p(x) = 1/Z ψ(...) ψ(...)`, with the names of its potentials."""
     head, body = relation.sides or (None, tm.ONE)
-    if relation.number or relation.sign not in ("=", ":=", PROPORTIONAL) or not isinstance(head, Prob):
+    if (
+        relation.number
+        or relation.sign not in ("=", ":=", PROPORTIONAL)
+        or not isinstance(head, Prob)
+    ):
         return None
     events = {tm.extent(event).sort for event in head.events}
 
@@ -155,7 +177,11 @@ def undirected(relation: Relation) -> tuple[Model, frozenset[tm.Name]] | None:
     potentials = [part for part in _flat(weight) if isinstance(part, tm.Use)]
     normalised = relation.sign == PROPORTIONAL or len(list(filter(depends, parts))) < len(parts)
     covered = {p.sort for p in tm.walk(weight) if isinstance(p, tm.At | tm.Path)}
-    if not normalised or len(potentials) < max(2, len(list(_flat(weight)))) or tm.free_variables(weight):
+    if (
+        not normalised
+        or len(potentials) < max(2, len(list(_flat(weight))))
+        or tm.free_variables(weight)
+    ):
         return None
     sorts = dict.fromkeys(tm.extent(event).sort for event in head.given + head.events)
     if not events <= covered <= set(sorts) or any(isinstance(e, tm.Is) for e in head.events):
@@ -175,7 +201,9 @@ def variables_of(node: object, timeless: dict[Sort, int | None]) -> list[Variabl
     dated = {p.sort for p in paths if p.start != ALWAYS or p.stop != ALWAYS}
     early = {p.sort for p in paths if p.start == ALWAYS}
     return [
-        Variable(sort, timed=sort in dated, first=int(sort not in early & dated), size=timeless.get(sort))
+        Variable(
+            sort, timed=sort in dated, first=int(sort not in early & dated), size=timeless.get(sort)
+        )
         for sort in dict.fromkeys(path.sort for path in paths)
     ]
 

@@ -91,10 +91,14 @@ class Glossary:
             raise Unclear(f"{name.key} is defined only at another time", gap=Gap.UNKNOWN_NAME)
         definition = self._definition(name, sense.meaning)
         arguments = [a for a in use.arguments if not isinstance(a, tm.Path)]
+        if tuple(getattr(argument, "sort", TIME) for argument in arguments) != name.sorts:
+            raise Unclear(f"{name.key} is given arguments of another kind here")
         for extra in definition.parameters[len(arguments) :]:
             if extra.name == NOW.var and not use.date:
                 raise Unclear(f"{name.key} needs a time here", gap=Gap.UNKNOWN_NAME)
-            arguments.append(use.date if use.date and extra.name == NOW.var else tm.as_argument(extra))
+            arguments.append(
+                use.date if use.date and extra.name == NOW.var else tm.as_argument(extra)
+            )
         return tm.Apply(definition, tuple(arguments))
 
     def _definition(self, name: Name, meaning: Meaning) -> tm.Definition:
@@ -104,7 +108,13 @@ class Glossary:
             if name in self.reach(names_in(meaning.body)):
                 recursive = tm.Definition(name.key, _with_free(own, meaning.body), tm.ZERO)
                 self._definitions[name] = recursive
-                recursive.body = self.resolved(meaning.body)
+                try:
+                    recursive.body = self.resolved(meaning.body)
+                    if tm.free_variables(recursive.body) - set(recursive.parameters):
+                        raise Unclear(f"the recursion for {name.key} leaves a letter open")
+                except Unclear:
+                    self._definitions.clear()  # others may refer to the unfinished one
+                    raise
             else:
                 self._definitions[name] = _shared(name.key, own, self.resolved(meaning.body))
         return self._definitions[name]

@@ -51,13 +51,26 @@ def _points(claim: tm.Claim) -> Iterator[Point]:
     # Two choices, or two sides with an indicator, often agree by chance.
     piecewise = any(fold.op in (tm.Op.MAX, tm.Op.ARGMAX) for fold in folds) or model.assumptions
     chancy = any(isinstance(part, tm.Same | tm.NotAbove | tm.Lit) for part in parts)
-    trials = 6 if chancy or any(fold.op is tm.Op.ARGMAX for fold in folds) else 2 if piecewise else 1
-    wide = any(isinstance(f, tm.Fold) and isinstance(f.domain, tm.Path) and f.domain.stop == tm.LAST != f.domain.start for f in tm.walk(claim))
+    trials = (
+        6 if chancy or any(fold.op is tm.Op.ARGMAX for fold in folds) else 2 if piecewise else 1
+    )
+    wide = any(
+        isinstance(f, tm.Fold)
+        and isinstance(f.domain, tm.Path)
+        and f.domain.stop == tm.LAST != f.domain.start
+        for f in tm.walk(claim)
+    )
     sizes = sizes_to_try(claim)
     large = (model.is_hmm or len(model.variables) < 2) and not wide
-    shape = Shape(sizes[min(len(sizes) - 1, large)], 3 + (large or model.longest_lag > 1) if model.timed else 2)
+    shape = Shape(
+        sizes[min(len(sizes) - 1, large)],
+        3 + (large or model.longest_lag > 1) if model.timed else 2,
+    )
     # In the middle of the sequence the fewest meanings coincide.
-    times = sorted(placings(claim, tm.free_times(claim), shape.length), key=lambda at: sum(abs(2 * t - 5) for t in at.values()))
+    times = sorted(
+        placings(claim, tm.free_times(claim), shape.length),
+        key=lambda at: sum(abs(2 * t - 5) for t in at.values()),
+    )
     budget = Budget(PROBE_STEPS)
     for trial in range(trials):
         versions, applied = _world(model, shape, trial, parameter_sets(claim))
@@ -65,7 +78,9 @@ def _points(claim: tm.Claim) -> Iterator[Point]:
         for number, at in enumerate(times):
             evaluator = Evaluator(versions, _chooser(shape, trial, number), budget, applied=applied)
             try:
-                yield Point((), at, evaluator.value(claim.left, at), evaluator.value(claim.right, at))
+                yield Point(
+                    (), at, evaluator.value(claim.left, at), evaluator.value(claim.right, at)
+                )
             except Undefined:
                 continue
             except (TooLarge, Inexact, RecursionError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from .. import terms as tm
 from ..gaps import Unclear
@@ -12,6 +13,7 @@ from ..notation.sections import Section
 from ..reading.passage import Passage
 from ..reading.relations import EQUATIONS, Relation
 from ..terms import ALWAYS, Claim, Entry
+from . import factors
 from .claims import Ending, Interpretation
 from .entries import as_entry
 from .glossary import Basis, Glossary, Sense
@@ -35,6 +37,7 @@ def scopes(
     contents: Mapping[Section, Content], mentions: list[Passage], *, on_topic: bool
 ) -> Iterator[Scope]:
     """A scope ends where the model changes, an outermost section starts, or a name is defined anew."""
+    contents = dict(part for item in contents.items() for part in _by_model(*item))
     options = settings(contents, on_topic=on_topic)
     runs: list[list[Section]] = []
     for section in contents:
@@ -51,12 +54,33 @@ def scopes(
             names = Names(relations, spoken, candidates[0])
             cut = _redefinition(relations, names, before)
             own, relations = relations[:cut], relations[cut:]
-            scope = _solved(own, spoken, _with_silent_starts(candidates, own, before), before, assumed)
+            scope = _solved(
+                own, spoken, _with_silent_starts(candidates, own, before), before, assumed
+            )
             before = _carried(scope.best)
             yield scope
 
 
-def _with_silent_starts(options: list[Setting], relations: list[Relation], before: Glossary) -> list[Setting]:
+def _by_model(section: Section, content: Content) -> Iterator[tuple[Section, Content]]:
+    """A second factorisation that the words bring in as a model opens a section of its own."""
+    parts: list[list[Relation]] = [[]]
+    stated = False
+    for passage, group in groupby(content.relations, lambda relation: relation.passage):
+        chain = list(group)
+        found = factors.statement(chain) if len(chain) == 1 else None
+        head = chain[0].sides and chain[0].sides[0]
+        if found and found.kind == "joint" and isinstance(head, tm.Prob) and not head.given:
+            parts += [[]] * (stated and cues.brings_a_model(passage.lead))
+            stated = True
+        parts[-1] += chain
+    yield section, replace(content, relations=parts[0])
+    for relations in parts[1:]:
+        yield section.below("", section.level + 1), Content(content.letters, relations)
+
+
+def _with_silent_starts(
+    options: list[Setting], relations: list[Relation], before: Glossary
+) -> list[Setting]:
     """An HMM that is known by name may have a state before its first observation."""
     first = options[0]
     if not first.model.is_hmm or first.model.first == 0:
@@ -64,15 +88,24 @@ def _with_silent_starts(options: list[Setting], relations: list[Relation], befor
     state = first.model.variables[0].name
     parts = [part for relation in relations for part in tm.walk(relation.sides)]
     starts = [p for p in parts if isinstance(p, tm.Path | tm.Is) and tm.extent(p).sort == state]
-    early = any(tm.extent(p).start == ALWAYS for p in starts) or any(isinstance(p, tm.Use) and ALWAYS in p.arguments for p in parts)
+    early = any(tm.extent(p).start == ALWAYS for p in starts) or any(
+        isinstance(p, tm.Use) and ALWAYS in p.arguments for p in parts
+    )
     defined = any(
-        r.sides and isinstance(r.sides[0], tm.Use) and isinstance(body := r.sides[1], tm.Prob) and not body.given and [tm.extent(e) for e in body.events] == [tm.one_at(state, ALWAYS)]
+        r.sides
+        and isinstance(r.sides[0], tm.Use)
+        and isinstance(body := r.sides[1], tm.Prob)
+        and not body.given
+        and [tm.extent(e) for e in body.events] == [tm.one_at(state, ALWAYS)]
         for r in relations
     )
     if not early and not before.silent:
         return options
     prior = 1.5 if defined or before.silent else -0.5
-    return [*options, replace(first, model=first.model.changed(state, first=0), prior=first.prior + prior)]
+    return [
+        *options,
+        replace(first, model=first.model.changed(state, first=0), prior=first.prior + prior),
+    ]
 
 
 def _solved(
@@ -83,21 +116,39 @@ def _solved(
     assumed: list[tuple[Section, Claim]],
 ) -> Scope:
     starts = [_start(relations, Names(relations, spoken, option), before) for option in options]
-    supposed, under = _suppositions(relations, max(starts, key=lambda s: s[1].setting.prior)[1], assumed)
+    supposed, under = _suppositions(
+        relations, max(starts, key=lambda s: s[1].setting.prior)[1], assumed
+    )
     solutions = [
-        Solution([r for r in relations if r not in supposed], names, replace(start, assumed=under), before)
+        Solution(
+            [r for r in relations if r not in supposed],
+            names,
+            replace(start, assumed=under),
+            before,
+        )
         for names, start in starts
     ]
     return Scope(relations, sorted(solutions, key=lambda solution: -solution.score), supposed)
 
 
-def _start(relations: list[Relation], names: Names, before: Glossary) -> tuple[Names, Interpretation]:
+def _start(
+    relations: list[Relation], names: Names, before: Glossary
+) -> tuple[Names, Interpretation]:
     glossary = names.glossary(before)
     bodies = [sense.meaning.body for sense in glossary.senses.values()]
     parts = [part for relation in relations for part in tm.walk(relation.sides)]
-    events = any(isinstance(p, tm.Is) and isinstance(p.value, tm.End) for p in (*parts, *tm.walk(tuple(bodies))))
+    events = any(
+        isinstance(p, tm.Is) and isinstance(p.value, tm.End)
+        for p in (*parts, *tm.walk(tuple(bodies)))
+    )
     tables = any(isinstance(part, tm.End) for part in (*parts, *tm.walk(tuple(bodies))))
-    moves = [b for b in bodies if isinstance(b, Entry) and b.factor.parents and b.factor.parents[-1].variable == b.factor.child]
+    moves = [
+        b
+        for b in bodies
+        if isinstance(b, Entry)
+        and b.factor.parents
+        and b.factor.parents[-1].variable == b.factor.child
+    ]
     varying = bool(moves) and all(move.time for move in moves)
     return names, Interpretation(names.setting, glossary, Ending(events, tables), varying)
 
@@ -123,16 +174,28 @@ def _suppositions(
         if declared or (_restricts(relation, claim) and not here.holds(relation)):
             supposed.add(relation)
             if claim.model.stated and not tm.uses(claim, tm.Opaque):
-                assumed.append((section, replace(claim, model=replace(claim.model, assumptions=()))))
+                assumed.append(
+                    (section, replace(claim, model=replace(claim.model, assumptions=())))
+                )
     return frozenset(supposed), under
 
 
 def _restricts(relation: Relation, claim: Claim) -> bool:
     """Whether a step sets a table's entries, or is offered as a supposition about the model."""
-    if relation.sign not in EQUATIONS or relation.number or relation.has_decimals or not relation.sides:
+    if (
+        relation.sign not in EQUATIONS
+        or relation.number
+        or relation.has_decimals
+        or not relation.sides
+    ):
         return False
     guards = set(relation.ranges.guards)
-    sides = [tm.times(*(f for f in s.factors if f not in guards)) if guards and isinstance(s, tm.Mul) else s for s in (claim.left, claim.right)]
+    sides = [
+        tm.times(*(f for f in s.factors if f not in guards))
+        if guards and isinstance(s, tm.Mul)
+        else s
+        for s in (claim.left, claim.right)
+    ]
     parts = list(tm.walk(tuple(sides), unfold=True))
     offered = cues.supposes(relation.passage.lead)
     if not claim.model.stated:
@@ -147,8 +210,17 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
     if isinstance(tm.unfolded(sides[0]), Entry) or (entries[1] and len(tables) == 2):
         if not probabilities and not any(isinstance(part, tm.At) for part in parts):
             return True
-    simple = all(len(p.events) == 1 and len(p.given) < 2 and not tm.extent(p.events[0]).sort in {v.name for v in claim.model.variables[1:]} for p in probabilities)
-    return (offered or (bool(entries[0]) and not tm.uses(sides[1], tm.Prob, Entry))) and simple and len(probabilities) <= 2
+    simple = all(
+        len(p.events) == 1
+        and len(p.given) < 2
+        and tm.extent(p.events[0]).sort not in {v.name for v in claim.model.variables[1:]}
+        for p in probabilities
+    )
+    return (
+        (offered or (bool(entries[0]) and not tm.uses(sides[1], tm.Prob, Entry)))
+        and simple
+        and len(probabilities) <= 2
+    )
 
 
 def _is_general(entry: Entry) -> bool:
@@ -176,16 +248,38 @@ def _redefinition(relations: list[Relation], names: Names, before: Glossary) -> 
                 if old and _gain(start, name, old, apart) > 0:
                     cuts.append(at)
                 continue
-            own = clause.is_probability or relation.sign == ":=" or (not usual and sense.basis is Basis.STATED)
-            if not own or not earlier or names.reestimates(clause, sense) or names.is_recursive(clause, start.glossary) or start.holds(relation):
+            own = (
+                clause.is_probability
+                or relation.sign == ":="
+                or (not usual and sense.basis is Basis.STATED)
+            )
+            if (
+                not own
+                or not earlier
+                or names.reestimates(clause, sense)
+                or names.is_recursive(clause, start.glossary)
+                or start.holds(relation)
+            ):
                 continue
             home = (sense.statements or earlier)[0].passage.section
-            later = [r for r in names.uses[name] if r.position > relation.position and r.passage.section is section]
+            later = [
+                r
+                for r in names.uses[name]
+                if r.position > relation.position and r.passage.section is section
+            ]
             explicit = relation.sign == ":=" and not start.is_update(relation)
-            if explicit or home not in section.lineage() or _gain(start, name, as_stated(clause), later) > 0:
+            if (
+                explicit
+                or home not in section.lineage()
+                or _gain(start, name, as_stated(clause), later) > 0
+            ):
                 cuts.append(at)
     first = min(cut for cut in cuts if cut)
-    while first < len(relations) and first > 1 and relations[first].passage is relations[first - 1].passage:
+    while (
+        first < len(relations)
+        and first > 1
+        and relations[first].passage is relations[first - 1].passage
+    ):
         first -= 1
     return first
 
@@ -201,6 +295,8 @@ def _carried(solution: Solution) -> Glossary:
     for name, sense in solution.glossary.senses.items():
         used = name in solution.names.uses
         support = solution.support(name) if used else sense.earlier or 0
-        if sense.basis in (Basis.STATED, Basis.RECURSION) or support >= 1 + (sense.basis is Basis.SOLVED):
+        if sense.basis in (Basis.STATED, Basis.RECURSION) or support >= 1 + (
+            sense.basis is Basis.SOLVED
+        ):
             senses[name] = replace(sense, earlier=support)
     return Glossary(senses, silent=solution.interpretation.setting.model.first == 0)

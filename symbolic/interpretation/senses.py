@@ -26,7 +26,9 @@ _OFFSET = re.compile(r"\{([+-]\d+)\}")  # in the name of a message
 class Names:
     """The names of one scope, with the clauses that could define each."""
 
-    def __init__(self, relations: list[Relation], mentions: list[Passage], setting: Setting) -> None:
+    def __init__(
+        self, relations: list[Relation], mentions: list[Passage], setting: Setting
+    ) -> None:
         self.setting, self.model = setting, setting.model
         self.uses: dict[Name, list[Relation]] = defaultdict(list)
         self.clauses: dict[Name, list[Clause]] = defaultdict(list)
@@ -34,14 +36,28 @@ class Names:
         self._unread: set[Name] = set()  # set equal to a probability that cannot be read
         for relation in relations:
             head, body = relation.left.value, relation.right
-            if head and isinstance(head.term, tm.Use) and body.is_one_probability and not body.value:
+            if (
+                head
+                and isinstance(head.term, tm.Use)
+                and body.is_one_probability
+                and not body.value
+            ):
                 self._unread.add(head.term.name)
             for clause in clauses(relation, self.model):
-                if not clause.reverse or relation.sign != "=" or (clause.name not in self.uses and clause.name not in names_in(clause.meaning.body)):
+                if (
+                    not clause.reverse
+                    or relation.sign != "="
+                    or (
+                        clause.name not in self.uses
+                        and clause.name not in names_in(clause.meaning.body)
+                    )
+                ):
                     self.clauses[clause.name].append(clause)
             for name in sorted(relation.names, key=repr):
                 self.uses[name].append(relation)
-            self._undated.update(p.name for p in tm.walk(relation.sides) if isinstance(p, tm.Use) and not p.date)
+            self._undated.update(
+                p.name for p in tm.walk(relation.sides) if isinstance(p, tm.Use) and not p.date
+            )
         # The names that the prose speaks of, each with the sentence and its arguments there.
         self.worded: dict[Name, list[tuple[str, tm.Use]]] = defaultdict(list)
         for passage in mentions:
@@ -50,7 +66,11 @@ class Names:
 
     def candidates(self, name: Name) -> tuple[Meaning, ...]:
         dated = TIME not in name.sorts and name not in self._undated
-        return () if name.key.startswith("the value") else candidates(self.model, name.sorts, dated=dated)
+        return (
+            ()
+            if name.key.startswith("the value")
+            else candidates(self.model, name.sorts, dated=dated)
+        )
 
     def labelled(self, name: Name, label: str) -> Meaning | None:
         return next((meaning for meaning in self.candidates(name) if meaning.label == label), None)
@@ -62,14 +82,16 @@ class Names:
         if name.mark and (marked := self._marked(name, glossary)):
             return marked
         variables = self.model.variables
-        roles = {TIME: habits.TIME} | dict(zip((v.name for v in variables), (habits.STATE, habits.SYMBOL), strict=False))
+        roles = {TIME: habits.TIME} | dict(
+            zip((v.name for v in variables), (habits.STATE, habits.SYMBOL), strict=False)
+        )
         key = (name.key, tuple(roles.get(sort) for sort in name.sorts))
         firm = self.model.is_hmm or len(variables) == 1
         label = habits.TEXTBOOK.get(key)  # type: ignore[arg-type]
         basis = Basis.TEXTBOOK if label and firm else Basis.COMMON
         label = label or habits.COMMON.get(key) or self._by_shape(name, glossary)  # type: ignore[arg-type]
-        if label == "move" and self._moves_from_second(name, glossary):
-            label = "transposed move"
+        if label == "move" and (said := self._orientation(name, glossary)):
+            label, basis = said, Basis.STATED
         if not label or not (meaning := self.labelled(name, label)):
             return None
         if name in self._unread:
@@ -86,13 +108,20 @@ class Names:
             return None
         if name.mark[2:-1].isdigit() and name.mark not in ("^(0)", "^(1)"):
             return None  # a power of the table
-        label = next((m.label for m in self.candidates(name) if m.body == replace(entry, version=0)), "")
+        label = next(
+            (m.label for m in self.candidates(name) if m.body == replace(entry, version=0)), ""
+        )
         rules = [clause.meaning.body for clause in self.clauses[name] if not clause.reverse]
-        proportional = any(r.sign == "\\propto" and r.sides and name in names_in(r.sides[0]) for r in self.uses[name])
+        proportional = any(
+            r.sign == "\\propto" and r.sides and name in names_in(r.sides[0])
+            for r in self.uses[name]
+        )
         if rules or proportional:
             pooled = "pooled " * any(tm.uses(rule, tm.Sequences) for rule in rules)
             meaning = self.labelled(name, f"{pooled}estimate of the {label}")
-            return meaning and Sense(meaning, Basis.TEXTBOOK if sense.basis is not Basis.COMMON else Basis.COMMON)
+            return meaning and Sense(
+                meaning, Basis.TEXTBOOK if sense.basis is not Basis.COMMON else Basis.COMMON
+            )
         return Sense(Meaning(replace(entry, version=version(name.mark)), label), Basis.COMMON)
 
     def _by_shape(self, name: Name, glossary: Glossary) -> str | None:
@@ -112,7 +141,10 @@ class Names:
             return "end" if name.key.endswith("_{end}") else "start"
         first = self.candidates(name)[0].body
         tables = (sense.meaning.body for sense in glossary.senses.values())
-        taken = any(isinstance(t, tm.Entry) and isinstance(first, tm.Entry) and t.factor == first.factor for t in tables)
+        taken = any(
+            isinstance(t, tm.Entry) and isinstance(first, tm.Entry) and t.factor == first.factor
+            for t in tables
+        )
         alike = name.letter.lower() in ("a", "b", "p") or not taken
         return labels[0] if len(name.sorts) > 1 and alike and isinstance(first, tm.Entry) else None
 
@@ -124,14 +156,17 @@ class Names:
             return _reach(message) < max(reaches)
         return "+1" in message.key.partition("\\to")[0] or message.key.endswith("\\to f_{+0}}")
 
-    def _moves_from_second(self, name: Name, glossary: Glossary) -> bool:
-        """By the prose, or because its letter in the other case is defined so."""
-        twin = glossary.senses.get(replace(name, key=name.key.swapcase(), letter=name.key.swapcase()))
-        turned = self.labelled(name, "transposed move")
-        return bool(twin and turned and twin.meaning.body == turned.body) or any(
-            cues.moves_from_second(words, *(getattr(a, "name", "") for a in use.arguments))
-            for words, use in self.worded[name]
+    def _orientation(self, name: Name, glossary: Glossary) -> str | None:
+        """Which way round a matrix lies, by the prose or by its letter in the other case."""
+        for words, use in self.worded[name]:
+            indices = tuple(getattr(argument, "name", "") for argument in use.arguments)
+            if cues.move(words) in (indices, indices[::-1]):
+                return "move" if cues.move(words) == indices else "transposed move"
+        twin = glossary.senses.get(
+            replace(name, key=name.key.swapcase(), letter=name.key.swapcase())
         )
+        turned = self.labelled(name, "transposed move")
+        return "transposed move" if twin and turned and twin.meaning.body == turned.body else None
 
     def glossary(self, before: Glossary) -> Glossary:
         """Stated senses first, since the usual ones may follow from them."""
@@ -145,14 +180,29 @@ class Names:
                 continue
             if stated and not (old and (stated.shifted or stated.reverse)):
                 glossary = glossary.giving(name, as_stated(stated))
-        for name in sorted(self.uses, key=lambda name: (bool(name.mark), not any(name.key == k for k, _ in habits.TEXTBOOK))):
+        for name in sorted(
+            self.uses,
+            key=lambda name: (bool(name.mark), not any(name.key == k for k, _ in habits.TEXTBOOK)),
+        ):
             if name not in glossary.senses and (sense := self.usual(name, glossary)):
                 glossary = glossary.giving(name, sense)
         firsts = [next((c for c in self.clauses[name] if not c.base), None) for name in self.uses]
         for clause in sorted(filter(None, firsts), key=lambda clause: clause.relation.position):
             old = glossary.senses.get(clause.name)
-            replaces = old and not clause.reverse and old.earlier is not None and old.basis is Basis.STATED and not self.usual(clause.name, Glossary()) and not clause.shifted
-            explicit = old and old.basis is not Basis.STATED and clause.relation.sign in (":=", "=:") and not (isinstance(old.meaning.body, tm.Entry) or "estimate" in old.meaning.label)
+            replaces = (
+                old
+                and not clause.reverse
+                and old.earlier is not None
+                and old.basis is Basis.STATED
+                and not self.usual(clause.name, Glossary())
+                and not clause.shifted
+            )
+            explicit = (
+                old
+                and old.basis is not Basis.STATED
+                and clause.relation.sign in (":=", "=:")
+                and not (isinstance(old.meaning.body, tm.Entry) or "estimate" in old.meaning.label)
+            )
             if (not old or replaces or explicit) and not self.is_recursive(clause, glossary):
                 glossary = glossary.giving(clause.name, as_stated(clause))
         for name, group in self.clauses.items():
@@ -167,15 +217,23 @@ class Names:
         body, model = with_versions(sense.meaning.body, {}), self.model
         if tm.uses(body, tm.Use) or not factors.lies_in(body, model):
             return False
-        return any(probe(tm.Claim(body, meaning.body, model)) for meaning in self.candidates(name) if not chooses(meaning.body))
+        return any(
+            probe(tm.Claim(body, meaning.body, model))
+            for meaning in self.candidates(name)
+            if not chooses(meaning.body)
+        )
 
     def reestimates(self, clause: Clause, sense: Sense | None) -> bool:
         """Whether a clause gives a table a value from the data, and so is no definition of it."""
-        table = sense and (isinstance(sense.meaning.body, tm.Entry) or "estimate" in sense.meaning.label)
+        table = sense and (
+            isinstance(sense.meaning.body, tm.Entry) or "estimate" in sense.meaning.label
+        )
         return bool(table) and uses_the_data(clause.meaning.body)
 
     def is_recursive(self, clause: Clause, glossary: Glossary) -> bool:
-        return clause.name in glossary.giving(clause.name, None).reach(names_in(clause.meaning.body))
+        return clause.name in glossary.giving(clause.name, None).reach(
+            names_in(clause.meaning.body)
+        )
 
     def as_written(self, name: Name, glossary: Glossary) -> Sense | None:
         """The name's first formula for every time, with its base case if it needs one."""
@@ -186,7 +244,9 @@ class Names:
         if not step or not base or TIME not in name.sorts:
             return None
         guesses = base.guesses + step.guesses
-        return Sense(recursion(base, step), Basis.RECURSION, (base.relation, step.relation), guesses)
+        return Sense(
+            recursion(base, step), Basis.RECURSION, (base.relation, step.relation), guesses
+        )
 
 
 def _reach(message: Name) -> int:
@@ -216,8 +276,12 @@ def _fits(sense: Sense, names: Names, variables: set[str]) -> bool:
     """Whether an earlier meaning can be read in this scope's model."""
     model = names.model
     for part in tm.walk(sense.meaning.body):
-        if isinstance(part, tm.Entry) and part.factor not in map(model.factor, model.places(model.longest_lag + 1)):
+        if isinstance(part, tm.Entry) and part.factor not in map(
+            model.factor, model.places(model.longest_lag + 1)
+        ):
             return False
-        if isinstance(part, tm.Opaque) or (model.stated and isinstance(part, tm.Path | tm.Var) and part.sort not in variables):
+        if isinstance(part, tm.Opaque) or (
+            model.stated and isinstance(part, tm.Path | tm.Var) and part.sort not in variables
+        ):
             return False
     return True

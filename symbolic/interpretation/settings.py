@@ -18,7 +18,12 @@ from .entries import as_entry
 from .factors import Statement
 from .probe import probe
 
-DECLARED, STATED, NAMED, SHOWN = "declared", "stated by its formulas", "named", "shown by its symbols"
+DECLARED, STATED, NAMED, SHOWN = (
+    "declared",
+    "stated by its formulas",
+    "named",
+    "shown by its symbols",
+)
 UNSPELLED, UNSTATED = "named, but not spelled out", "not stated"
 _SURE = 3  # a lead in the votes on the roles that no formula could overturn
 
@@ -43,9 +48,12 @@ class Content:
     letters: Letters
     relations: list[Relation]
     declared: Model | None = None
+    regressed: set[str] = field(default_factory=set)  # variables given in terms of their own past
 
 
-def settings(contents: Mapping[Section, Content], *, on_topic: bool) -> dict[Section, list[Setting]]:
+def settings(
+    contents: Mapping[Section, Content], *, on_topic: bool
+) -> dict[Section, list[Setting]]:
     """For each section the models that it may be about, the likeliest first."""
     own: dict[Section, Setting] = {}
     found: dict[Section, list[Setting]] = {}
@@ -58,9 +66,17 @@ def settings(contents: Mapping[Section, Content], *, on_topic: bool) -> dict[Sec
         if base.origin == UNSTATED and (id(letters) in shown or on_topic or letters.declared):
             base = _named(Named.HMM, letters, SHOWN)
         named = _named(section.named, letters) if section.named else None
-        same = named and base.origin != SHOWN and (base.kind is named.kind is not None or _spells_out(base, named, section))
-        same = same or (base.origin == DECLARED and keeper and not (keeper.title and contents[keeper].relations))
+        same = (
+            named
+            and base.origin != SHOWN
+            and (base.kind is named.kind is not None or _spells_out(base, named, section))
+        )
+        same = same or (
+            base.origin == DECLARED and keeper and not (keeper.title and contents[keeper].relations)
+        )
         setting = _stated(base if not named or same else named, content, section)
+        if setting.kind is Named.HMM and _shows_more_parents(content, setting.model):
+            setting = Setting(origin=UNSPELLED)
         rivals: list[Setting] = []
         if setting != base or (named and base.origin != DECLARED):
             keeper = section
@@ -78,19 +94,38 @@ def settings(contents: Mapping[Section, Content], *, on_topic: bool) -> dict[Sec
     return found
 
 
+def _shows_more_parents(content: Content, model: Model) -> bool:
+    """Whether a table, a draw or an equation gives the observation a parent beside its state."""
+    symbol = model.variables[1].name
+    for relation in content.relations:
+        match relation.sides:
+            case tm.Use(name), tm.Prob((event,), given) if (
+                tm.TIME not in name.sorts and len(name.sorts) > 2
+            ):
+                if tm.extent(event).sort == symbol and all(isinstance(e, tm.Is) for e in given):
+                    return True
+    return symbol in content.regressed
+
+
 def _spells_out(base: Setting, named: Setting, section: Section) -> bool:
     """Whether prose only speaks again of the model that is already stated."""
-    return base.origin in (DECLARED, STATED) and not section.titled and base.model.is_hmm == named.model.is_hmm
+    return (
+        base.origin in (DECLARED, STATED)
+        and not section.titled
+        and base.model.is_hmm == named.model.is_hmm
+    )
 
 
 def _named(kind: Named, letters: Letters, origin: str = NAMED) -> Setting:
     state, symbol, variables = letters.state, letters.symbol, set(letters.chains.values())
-    if kind is Named.CHAIN and len(variables) > 1 or kind is Named.HMM:
+    if (kind is Named.CHAIN and len(variables) > 1) or kind is Named.HMM:
         return Setting(hmm(state, symbol), origin, kind=kind)
     if kind is Named.CHAIN:
         return Setting(markov_chain(min(variables, default=state)), origin, kind=kind)
     if kind is Named.MIXTURE and variables:
-        return Setting(Model.of([Variable(state), Variable(symbol, (Parent(state),))]), origin, kind=kind)
+        return Setting(
+            Model.of([Variable(state), Variable(symbol, (Parent(state),))]), origin, kind=kind
+        )
     return Setting(origin=UNSPELLED, kind=kind if kind is Named.MIXTURE else None)
 
 
@@ -115,9 +150,15 @@ def _parts_with_hmm_symbols(contents: Mapping[Section, Content]) -> set[int]:
         seen.update(name.letter.lower() for name in names if (name.key, name.sorts) in usual)
         seen.update(["two chains"] * (len(set(letters.chains.values())) == 2))
         parts = (part for relation in content.relations for part in tm.walk(relation.sides))
-        seen.update("observed" for p in parts if isinstance(p, tm.Path) and p.sort == letters.symbol)
+        seen.update(
+            "observed" for p in parts if isinstance(p, tm.Path) and p.sort == letters.symbol
+        )
     context, of_any_chain = {"two chains", "observed"}, {"a", "\\pi", "observed"}
-    return {part for part, seen in found.items() if seen - context and seen - of_any_chain and len(seen) > 1}
+    return {
+        part
+        for part, seen in found.items()
+        if seen - context and seen - of_any_chain and len(seen) > 1
+    }
 
 
 def _stated(base: Setting, content: Content, section: Section) -> Setting:
@@ -162,12 +203,14 @@ def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
         return bool(base.kind) and not dated and len(mentioned) == 1 and sorted(lags)[:2] == [1, 2]
     if not mentioned <= set(base.model.named):
         return statement.kind == "joint" or base.origin == SHOWN or bool(section.named)
-    whole = statement.kind == "joint" and mentioned == set(base.model.named)
+    described = {v.name for v in variables} == mentioned
+    whole = (
+        statement.kind == "joint" and mentioned == set(base.model.named) and (timed or described)
+    )
     bounded = not any(parent.past for variable in variables for parent in variable.parents)
     if base.origin in (DECLARED, STATED) or base.kind is not Named.HMM:
         return whole and bounded and not probe(tm.Claim(*relation.sides, base.model))
     extends = all(set(base.model.named[v.name].parents) <= set(v.parents) for v in variables)
-    described = {v.name for v in variables} == mentioned
     if statement.kind == "assumption" and base.origin == SHOWN:  # a chain of a higher order
         return bounded and extends and len(mentioned) == 1 and not _agrees(statement, base.model)
     return bounded and whole and described and (extends or base.origin == SHOWN)
@@ -185,7 +228,13 @@ def _from_statements(found: list[Statement], base: Setting, letters: Letters) ->
             variables |= {variable.name: variable for variable in new}
             used.append(statement)
             head = statement.relation.passage.reading(0).value
-            if statement.kind == "joint" and head and isinstance(head.term, tm.Prob) and not head.term.given and len(variables) > 1:
+            if (
+                statement.kind == "joint"
+                and head
+                and isinstance(head.term, tm.Prob)
+                and not head.term.given
+                and len(variables) > 1
+            ):
                 break
     kinds = {statement.kind for statement in used}
     timeless = {sort for statement in used for sort in statement.relation.timeless}
@@ -197,7 +246,11 @@ def _from_statements(found: list[Statement], base: Setting, letters: Letters) ->
         return None
     inputs = any(variable.is_input for variable in model.variables)
     covered = not model.timed or set(letters.chains.values()) <= set(model.named)
-    if base.origin == UNSPELLED and base.kind is None and (model.is_hmm or (kinds == {"table"} and not _is_richer(model))):
+    if (
+        base.origin == UNSPELLED
+        and base.kind is None
+        and (model.is_hmm or (kinds == {"table"} and not _is_richer(model)))
+    ):
         return None  # the model that was named is not the plain one, so this is only a part of it
     complete = "joint" in kinds or (covered and not inputs)
     statements = frozenset(s.relation for s in used if s.kind != "table")
@@ -228,8 +281,17 @@ def _shown(setting: Setting, options: list[Setting], content: Content) -> float:
         if isinstance(part, tm.Prob) and part.given and (entry := as_entry(part, setting.model)):
             if entry.time and entry.time.var and not any(as_entry(part, model) for model in others):
                 return 2
-        elif isinstance(part, tm.Name) and setting.model.is_hmm and part.key in ("\\alpha", "\\beta", "b"):
-            if not any(set(model.named) >= set(setting.model.named) and model.hidden and any(v.parents for v in model.variables[:1]) for model in others):
+        elif (
+            isinstance(part, tm.Name)
+            and setting.model.is_hmm
+            and part.key in ("\\alpha", "\\beta", "b")
+        ):
+            if not any(
+                set(model.named) >= set(setting.model.named)
+                and model.hidden
+                and any(v.parents for v in model.variables[:1])
+                for model in others
+            ):
                 return 2
     return 0
 
@@ -244,6 +306,11 @@ def _other_roles(setting: Setting, section: Section, content: Content) -> list[S
         found.append(replace(setting, model=hmm(symbol.name, state.name), prior=-letters.lead))
     parts = [part for relation in content.relations for part in tm.walk(relation.sides)]
     sorts = {part.sort for part in parts if isinstance(part, tm.Path | tm.At | tm.Var)}
-    if setting.kind and symbol.name in sorts and state.name not in sorts and Named.CHAIN in section.mentioned:
+    if (
+        setting.kind
+        and symbol.name in sorts
+        and state.name not in sorts
+        and Named.CHAIN in section.mentioned
+    ):
         found.append(replace(setting, model=markov_chain(symbol.name), prior=-0.25))
     return found

@@ -40,7 +40,12 @@ def _weight(relations: tuple[Relation, ...], name: Name) -> int:
     """One member that stands in two steps is one witness, and so is a step that is repeated."""
     relations = tuple({relation.sides: relation for relation in relations}.values())
     direct = [r for r in relations if name in r.names]
-    members = {side for r in direct for side in r.readings if side.value and name in set(tm.walk(side.value.term))}
+    members = {
+        side
+        for r in direct
+        for side in r.readings
+        if side.value and name in set(tm.walk(side.value.term))
+    }
     return min(len(direct), len(members)) + len(relations) - len(direct)
 
 
@@ -60,7 +65,10 @@ class Solution:
         self._known: dict[tuple[object, ...], bool] = {}
         self._rivals: dict[Name, list[Rival]] = {}
         for _ in range(3):
-            if not [name for name in list(names.uses) if self._improve(name)] and not self._solve_pairs():
+            if (
+                not [name for name in list(names.uses) if self._improve(name)]
+                and not self._solve_pairs()
+            ):
                 break
         self._recognise()
 
@@ -71,21 +79,29 @@ class Solution:
     @cached_property
     def defining(self) -> dict[Relation, Name]:
         senses = self.glossary.senses.items()
-        return {r: name for name, sense in senses if sense.earlier is None for r in sense.statements}
+        return {
+            r: name for name, sense in senses if sense.earlier is None for r in sense.statements
+        }
 
     @cached_property
     def score(self) -> float:
-        return self.interpretation.setting.prior + sum(map(self.holds, self.steps)) - len(self.blamed)
+        return (
+            self.interpretation.setting.prior + sum(map(self.holds, self.steps)) - len(self.blamed)
+        )
 
     def holds(self, relation: Relation, glossary: Glossary | None = None) -> bool:
         glossary = glossary or self.glossary
-        senses = [glossary.senses.get(name) for name in sorted(glossary.reach(relation.names), key=repr)]
+        senses = [
+            glossary.senses.get(name) for name in sorted(glossary.reach(relation.names), key=repr)
+        ]
         if any(sense and relation in sense.statements for sense in senses):
             return True
         key = (relation, *(sense and sense.meaning for sense in senses))
         if key not in self._known:
             spent = len(self._known) > SCOPE_PROBES and glossary is not self.glossary
-            self._known[key] = not spent and replace(self.interpretation, glossary=glossary).holds(relation)
+            self._known[key] = not spent and replace(self.interpretation, glossary=glossary).holds(
+                relation
+            )
         return self._known[key]
 
     @property
@@ -119,7 +135,9 @@ class Solution:
     def _options(self, name: Name, failing: list[Relation]) -> Iterator[Sense]:
         parts = [part for relation in failing for part in tm.walk(relation.sides)]
         logs = tm.ZERO in parts or any(isinstance(part, tm.Log | tm.Add | tm.Exp) for part in parts)
-        picks = any(isinstance(p, tm.Chosen) or getattr(p, "op", None) is tm.Op.ARGMAX for p in parts)
+        picks = any(
+            isinstance(p, tm.Chosen) or getattr(p, "op", None) is tm.Op.ARGMAX for p in parts
+        )
         if earlier := self.before.senses.get(name):
             yield earlier
         largest = any(getattr(part, "op", None) is tm.Op.MAX for part in parts)
@@ -144,7 +162,9 @@ class Solution:
                 yield Rival(name, sense, mended, broken)
 
     def _adopt(self, name: Name, sense: Sense) -> None:
-        self.interpretation = replace(self.interpretation, glossary=self.glossary.giving(name, sense))
+        self.interpretation = replace(
+            self.interpretation, glossary=self.glossary.giving(name, sense)
+        )
         self._rivals.clear()
 
     def _improve(self, name: Name) -> bool:
@@ -152,13 +172,22 @@ class Solution:
         if current and current.basis is Basis.STATED and current.earlier is None:
             return self._blame(name, current, rivals)
         written = self.names.as_written(name, self.glossary)
-        weak = not current or (current.basis in (Basis.COMMON, Basis.SOLVED) and not self.support(name))
+        weak = not current or (
+            current.basis in (Basis.COMMON, Basis.SOLVED) and not self.support(name)
+        )
         # What is written bears itself out, so it counts for a little more than the steps it mends.
         best = max(rivals, key=lambda r: r.gain + 0.6 * len(r.sense.statements), default=None)
         needed = 1 if weak or (best and best.sense.statements and not best.broken) else 2
         if best and best.gain >= needed:
             self._adopt(name, best.sense)
-        elif weak and written and written.basis is Basis.STATED and current and current.basis is Basis.COMMON:
+        elif (
+            weak
+            and written
+            and written.basis is Basis.STATED
+            and current
+            and current.basis is Basis.COMMON
+            and name.mark != "*"
+        ):
             self._adopt(name, written)
         else:
             return False
@@ -168,13 +197,21 @@ class Solution:
         """If the formulas need the usual meaning and none needs the stated one, that is at fault."""
         usual = self.before.senses.get(name) or self.names.usual(name, self.glossary)
         body = stated.meaning.body
-        odd = rivals and name.sorts and not usual and not tm.uses(body, tm.Use) and not self.names.is_usual(name, stated)
+        odd = (
+            rivals
+            and name.sorts
+            and not usual
+            and not tm.uses(body, tm.Use)
+            and not self.names.is_usual(name, stated)
+        )
         for rival in rivals if stated.statements else ():
             meant = rival.sense.meaning
             expected = usual and meant.body == usual.meaning.body
             near = odd and meant.label and tm.uses(meant.body, tm.Log) == tm.uses(body, tm.Log)
             needed = 2 if isinstance(body, tm.Entry) else 1
-            if expected and self.holds(stated.statements[0], self.glossary.giving(name, rival.sense)):
+            if expected and self.holds(
+                stated.statements[0], self.glossary.giving(name, rival.sense)
+            ):
                 # It is the usual meaning, written in a form that has no value at some time.
                 self._adopt(name, replace(stated, meaning=meant))
                 return True
@@ -209,7 +246,12 @@ class Solution:
         """
         for name, sense in list(self.glossary.senses.items()):
             derived = sense.earlier is None and tm.uses(sense.meaning.body, tm.Use)
-            if not derived or sense.basis is not Basis.STATED or sense.guesses or sense.meaning.fixed:
+            if (
+                not derived
+                or sense.basis is not Basis.STATED
+                or sense.guesses
+                or sense.meaning.fixed
+            ):
                 continue
             (statement,) = sense.statements
             for option in self._options(name, [statement]) if not self.unknown(statement) else ():

@@ -32,28 +32,43 @@ _NAMES = {
     Named.RELATIVE: _pattern(
         rf"(?:{_QUALIFIERS})[- ]?(?:{_HMM}|markov|emission|tagger|linear dyn|状态空间|马尔[可科]夫)"
         r"|\b(?:AR|IO)-?HMMs?\b|\bHSMM|\bSLDS|semi[- ]markov|POMDP|\bMEMM|maximum.entropy markov"
-        r"|\bCTC\b|connectionist temporal|chain of order|最大熵马|半马尔[可科]夫"
+        r"|(?:in|non-?)homogeneous (?:hidden )?markov|\bCTC\b|connectionist temporal|chain of order|最大熵马|半马尔[可科]夫"
     ),
     Named.HMM: _pattern(
-        _HMM + r"|viterbi|baum|forward.backward|kalman|linear dynamical|markov (?:cach|nascost|ocult)"
+        _HMM
+        + r"|viterbi|baum|forward.backward|kalman|linear dynamical|markov (?:cach|nascost|ocult)"
         r"|维特比|前向.?后向|卡尔曼"
     ),
     Named.OTHER: _pattern(
         r"\bCRFs?\b|random field|bayes(?:ian)? net|belief net|na[iï]ve bayes|markov (?:net|decision)"
         r"|reinforcement learning|diffusion model|随机场|贝叶斯网|朴素贝叶斯"
     ),
-    Named.CHAIN: _pattern(r"markov (?:chain|model|process)|马尔[可科]夫(?:链|模型|过程)|マルコフ連鎖"),
+    Named.CHAIN: _pattern(
+        r"markov (?:chain|model|process)|马尔[可科]夫(?:链|模型|过程)|マルコフ連鎖"
+    ),
     Named.MIXTURE: _pattern(r"mixture|混合模型|高斯混合"),
 }
 _SENTENCE_END = re.compile(rf"[.!?](?:\s|$)|[。！？]|\n[ \t]*\n|\n[ \t]*[-*#] |{DISPLAY}")
 _ADOPTS = _pattern(r"\b(?:we|our|let|consider|now|here|is an?)\b|我们|考虑")
-_IN_PASSING = _pattern(r"\b(?:can|could|may|might|also|later|will|not|unlike|such as|see)\b|可以|不")
+_IN_PASSING = _pattern(
+    r"\b(?:can|could|may|might|also|later|will|not|unlike|such as|see)\b|可以|不"
+)
 _SUPPOSES = _pattern(r"\b(?:suppos(?:e|ing)|assum(?:e|ing)|if|impos(?:e|ing))\b|假设|假定|如果|若")
 _ASSUMES = _pattern(r"\b(?:suppose|assume)\b|假设|假定")
 _CONDITIONS = r"\b(?:suppos(?:e|ing)|if|when(?:ever)?|unless|provided|in the (?:special )?case)\b|如果|若|当(?!前|然)"
-_PROPERTIES = r"=|stationar|symmetric|uniform|independen|determinis|homogen|\bequal|\bzero|平稳|独立|对称|均匀"
+_PROPERTIES = r"=|stationar|symmetric|uniform|independen|determinis|homogen|equilibrium|\\subset|\bequal|\bzero|平稳|独立|对称|均匀"
 # A condition before a display counts only if it is one that a model or a time could meet.
 _CONDITIONAL = _pattern(rf"({_CONDITIONS})[^,，:]*(?:{_PROPERTIES}|[<>]|\\[lg]e)")
+# These make a special case of what they lead up to, with no "if".
+_SPECIAL = _pattern(
+    r"\b(equally likely|in equilibrium|steady.state|i\.?i\.?d|approximation|from now on|we drop)\b"
+)
+# A model in words: these dependences are not the plain HMM's.
+_DEPARTS = _pattern(
+    r"\b(?:observations?|emissions?|outputs?) (?:also )?depends? (?:also )?on the (?:previous|last|preceding) (?:observation|emission|output)"
+    r"|\bdepends? on the (?:(?:previous|last) two|two (?:previous |preceding )?states)"
+)
+_ANOTHER = _pattern(r"\b(?:model|graph|network|collider|fork|chain(?! rule)|instead)\b")
 _QUALIFIES = _pattern(
     rf"({_CONDITIONS}|\b(?:cannot|can't|not|wrong|indicates|for (?:example|instance)|e\.g|up to"
     r"|approximately|stationary|assum(?:e|ing))\b|不能|并不|不成立|例如)"
@@ -66,11 +81,16 @@ _OBSERVED = (
     r"|readings?|观测|观察|観測"
 )
 _ROLE = rf"(?:(?P<hidden>{_HIDDEN})|{_OBSERVED})"
-_VARIABLE = r"\$[\s({\\]*(?:(?:math\w\w|bm|boldsymbol|vec)[\s{]*)?(?P<letter>\\?[A-Za-z])[^$]{0,80}\$"
-_LINK = r"[ ]*(?:(?:is|are|the|an?|by|as|of|sequences?|variables?|denoted)[ ,]+|序列|变量|为|是|[:：])*"
+_VARIABLE = (
+    r"\$[\s({\\]*(?:(?:math\w\w|bm|boldsymbol|vec)[\s{]*)?(?P<letter>\\?[A-Za-z])[^$]{0,80}\$"
+)
+_LINK = (
+    r"[ ]*(?:(?:is|are|the|an?|by|as|of|sequences?|variables?|denoted)[ ,]+|序列|变量|为|是|[:：])*"
+)
 _ROLES = [_pattern(_ROLE + _LINK + _VARIABLE), _pattern(_VARIABLE + _LINK + _ROLE)]
-_COUNT = _pattern(rf"\$(?P<letter>[A-Za-z])\$ *个?(?:\w+ )?(?:(?P<hidden>states|状态)|symbols|观测)")
-_ORIENTATION = _pattern(r"from\W+(?P<source>[a-z])\W+to\W+(?:state\W+)?(?P<target>[a-z])\b")
+_COUNT = _pattern(r"\$(?P<letter>[A-Za-z])\$ *个?(?:\w+ )?(?:(?P<hidden>states|状态)|symbols|观测)")
+_END = r"\b(from|to)\W+(?:state\W+)?(?:\w_)?([a-z])\b\W+"
+_ORIENTATION = _pattern(_END + _END)
 # What a section is busy with, as a word in the labels of the meanings that it makes likelier.
 _TOPICS = {
     "best": _pattern(r"viterbi|decod|max-(?:product|sum)|维特比|解码"),
@@ -113,7 +133,10 @@ def qualifies(words: str, *, close: bool) -> str | None:
 
     `close`: the words share a row or a sentence with it, and do not only lead up to a display.
     """
-    found = _QUALIFIES.search(re.sub(r"\$[^$]*\$", " ", words)) if close else _CONDITIONAL.search(words)
+    found = (
+        _QUALIFIES.search(re.sub(r"\$[^$]*\$", " ", words)) if close else _CONDITIONAL.search(words)
+    )
+    found = found or _SPECIAL.search(words)
     return found[1] if found else None
 
 
@@ -142,9 +165,21 @@ def counts(text: str) -> Iterator[tuple[str, bool]]:
     return ((each["letter"], bool(each["hidden"])) for each in found)
 
 
-def moves_from_second(words: str, first: str, second: str) -> bool:
-    """Whether some words say "from j to i" of a name whose indices are i and j."""
-    return any(found.groups() == (second, first) for found in _ORIENTATION.finditer(words))
+def move(words: str) -> tuple[str, ...]:
+    """The source and the target in "from i to j" or "to j from i"."""
+    found = _ORIENTATION.search(words + " ")
+    ends = {found[1].lower(): found[2], found[3].lower(): found[4]} if found else {}
+    return (ends["from"], ends["to"]) if len(ends) == 2 else ()
+
+
+def departs(text: str) -> bool:
+    """Whether some sentence gives the model a dependence that a plain HMM lacks."""
+    found = filter(_DEPARTS.search, _SENTENCE_END.split(text))
+    return any(adopts(sentence) for sentence in found)
+
+
+def brings_a_model(words: str) -> bool:
+    return bool(_ANOTHER.search(words))
 
 
 def topics(text: str) -> frozenset[str]:

@@ -35,7 +35,7 @@ class Speller:
     letters: Letters
     words: Set[str] = frozenset()  # the names of two letters
     named_values: Container[str] = ()
-    raised: Container[str] = ()  # the letters that take an argument as a superscript somewhere
+    raised: Container[tuple[str, bool]] = ()  # letters with a raised argument; is it in brackets?
     paired: Container[str] = ()  # the letters that take two subscripts
     indices: Container[str] = ()  # the letters that are a variable's value somewhere
 
@@ -118,9 +118,16 @@ class Speller:
             decoded = self.letters.chain(head) and head.accent
             return (f"_{{{spelling(sub)}}}", []) if decoded else (":", list(ends_of_run))
         units = shapes.units(sub)
-        if len(sub) == 1 and sub[0].text.isdigit() and len(sub[0].text) == 2 and head.text in self.paired:
+        if (
+            len(sub) == 1
+            and sub[0].text.isdigit()
+            and len(sub[0].text) == 2
+            and head.text in self.paired
+        ):
             node = sub[0]  # a_{12}
-            return "", [(replace(node, text=d, start=node.start + n),) for n, d in enumerate(node.text)]
+            return "", [
+                (replace(node, text=d, start=node.start + n),) for n, d in enumerate(node.text)
+            ]
         match [offset(unit) for unit in units]:
             case [shapes.Offset(t, by), later] if t and later == shapes.Offset(t, by + 1):
                 return "", units[:1]  # xi_{t,t+1}
@@ -141,7 +148,12 @@ class Speller:
             nodes = sender[0], receiver[0]
             own = next((n for n in nodes if n.sub and self.letters.chain(n)), None)
             time = own and offset(own.sub)
-            if not own or not time or any(n.sub and not offset(n.sub) for n in nodes) or not all(_is_time(self.letters, n.sub) for n in nodes):
+            if (
+                not own
+                or not time
+                or any(n.sub and not offset(n.sub) for n in nodes)
+                or not all(_is_time(self.letters, n.sub) for n in nodes)
+            ):
                 return f"_{{{spelling(sender)}\\to {spelling(receiver)}}}", []
             shown = [n.text + _relative(offset(n.sub), time) for n in nodes]
             return "_{" + "\\to ".join(shown) + "}", [own.sub]
@@ -163,11 +175,13 @@ class Speller:
             return "", [inner], ()
         written, bracketed = offset(inner), inner is not head.sup
         if written and (not written.letter or spelling(inner) in _TRANSPOSES):
-            if head.text in self.raised:
+            if (head.text, bracketed) in self.raised:
                 return "", [inner], ()
             if not bracketed:
                 return "", [], inner
-        worded = all(node.kind in (Kind.WORD, Kind.TEXT) for node in inner) or (len(inner) > 2 and spelling(inner).isalpha())
+        worded = all(node.kind in (Kind.WORD, Kind.TEXT) for node in inner) or (
+            len(inner) > 2 and spelling(inner).isalpha()
+        )
         tagged = worded or spelling(inner) in habits.ITERATIONS or (written and written.letter)
         return (f"^({spelling(inner)})", [], ()) if tagged or bracketed else ("", [], inner)
 
@@ -216,4 +230,6 @@ def joined(row: Nodes, n: int) -> Node | None:
 def is_variable_of(letters: Letters, node: Node) -> bool:
     """Whether a node is a variable with a subscript or a time, and not a name."""
     known = letters.chain(node) or family(node) in letters.numbered
-    return bool(known and mention(node)) and not any(n.kind is Kind.UNKNOWN for n in descend((node,)))
+    return bool(known and mention(node)) and not any(
+        n.kind is Kind.UNKNOWN for n in descend((node,))
+    )

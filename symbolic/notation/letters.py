@@ -30,6 +30,7 @@ class Letters:
     lengths: tuple[str, ...] = ("T",)
     subscripted: frozenset[str] = frozenset()  # chains whose time is a subscript
     numbering: Mapping[str, str] = field(default_factory=dict)  # d and D of the sequences O^{(d)}
+    capitals: frozenset[str] = frozenset()  # those that stand for a variable at a time
     declared: bool = False  # the author has said which variable is hidden
     mixed_origins: bool = False
     lettering: Lettering = field(default_factory=Lettering)

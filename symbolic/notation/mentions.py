@@ -101,7 +101,10 @@ class Survey:
         self.rows = [row for chain in chains for m in chain.members for row in rows_of(m.nodes)]
         self.nodes = [node for row in self.rows for node in row]
         brackets = (
-            row[n + 1] for row in self.rows for n in range(len(row)) if shapes.is_probability(row, n)
+            row[n + 1]
+            for row in self.rows
+            for n in range(len(row))
+            if shapes.is_probability(row, n)
         )
         self.probabilities = [two_sides(bracket.body) for bracket in brackets]
         independent = [
@@ -110,7 +113,9 @@ class Survey:
             if relation in (PERP, NOT_PERP)
             for side in (left, right)
         ]
-        self.items = [i for events, given in self.probabilities + independent for i in events + given]
+        self.items = [
+            i for events, given in self.probabilities + independent for i in events + given
+        ]
         self.dated = [(mentions(events), mentions(given)) for events, given in self.probabilities]
         sides = self.dated + [(mentions(events), mentions(given)) for events, given in independent]
         self.mentions = [m for events, given in sides for m in events + given]
@@ -148,6 +153,16 @@ class Survey:
             if relation in ("=", ":=") and one and listed and not runs[0].single:
                 found.append((left[0], right, runs[0]))
         return found
+
+    @cached_property
+    def runs(self) -> list[Mention]:
+        """The runs that are given a name, or are listed alone as `o_0, ..., o_{T-1}`."""
+        alone = (shapes.items(c.members[0].nodes) for c in self.chains if len(c.members) == 1)
+        listed = (
+            mentions(items) for items in alone if any(i.variable.is_mark(DOTS) for i in items)
+        )
+        whole = (runs[0] for runs in listed if len(runs) == 1 and runs[0].last.letter.isupper())
+        return [*(run for _, _, run in self.namings), *whole]
 
     @cached_property
     def times(self) -> frozenset[str]:

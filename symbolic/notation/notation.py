@@ -89,7 +89,11 @@ def _infer(
         paired={*"aAbB", *(node.text for node in survey.nodes if len(shapes.units(node.sub)) == 2)},
         indices=frozenset(letter for letter in given if letter.isalpha()) | set("ij"),
     )
-    raised = {node.text for node in survey.nodes if speller.is_raised_argument(node)}
+    raised = {
+        (node.text, bool(shapes.superscript(node)))
+        for node in survey.nodes
+        if speller.is_raised_argument(node)
+    }
     speller = replace(speller, raised=raised)
     solved = sorts.solve(surveys, speller, before.sorts)
     found = values.infer(surveys, prose, letters, solved, declared, before.values)

@@ -39,7 +39,9 @@ class Section:
     def around(self, piece: int) -> tuple[str, str]:
         """The sentence before one piece, and the rest of it after."""
         before, after = self.pieces[max(piece - 60, 0) : piece], self.pieces[piece + 1 : piece + 20]
-        return cues.lead("".join(p[-400:] for p in before)), cues.tail("".join(p[:200] for p in after))
+        return cues.lead("".join(p[-400:] for p in before)), cues.tail(
+            "".join(p[:200] for p in after)
+        )
 
     @cached_property
     def topics(self) -> frozenset[str]:
@@ -58,6 +60,7 @@ class Section:
     def named(self) -> Named | None:
         """The model that the section is about, by its own heading or prose."""
         adopted = any(n is Named.RELATIVE and cues.adopts(s) for n, s in self._mentions)
+        adopted = adopted or cues.departs(self.prose)
         if adopted and self.titled in (None, Named.HMM, Named.CHAIN):
             return Named.RELATIVE
         if self.titled or any(section.titled for section in self.lineage()):

@@ -108,7 +108,9 @@ def is_under_parameters(head: Node) -> bool:
 
 def names_its_variables(head: Node, bracket: Node) -> bool:
     """As in p_{X|Y}(x|y)."""
-    named, values = (items(tuple(n for n in nodes if not n.is_mark("|"))) for nodes in (head.sub, bracket.body))
+    named, values = (
+        items(tuple(n for n in nodes if not n.is_mark("|"))) for nodes in (head.sub, bracket.body)
+    )
     pairs = zip(named, values, strict=False)
     return len(named) == len(values) and all(
         name.variable.is_mark(DOTS)

@@ -119,9 +119,17 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
                 if not written:  # s_j
                     usual = letters.symbol if nodes[0].text in "vV" else None
                     pins.append((_Rank.KIND, (chain, letter), _VALUE))
-                    pins.append((_Rank.HABIT, (chain, letter), letters.chain(nodes[0]) or usual or _VALUE))
+                    pins.append(
+                        (_Rank.HABIT, (chain, letter), letters.chain(nodes[0]) or usual or _VALUE)
+                    )
                 elif written.by:
-                    pins.append((_Rank.KIND if letter not in "ijkl" else _Rank.SHARED, (chain, letter), TIME))
+                    pins.append(
+                        (
+                            _Rank.KIND if letter not in "ijkl" else _Rank.SHARED,
+                            (chain, letter),
+                            TIME,
+                        )
+                    )
             elif is_lagged(nodes):
                 pins.append((_Rank.EVENT, slot, TIME))
             elif sort := _variable_sort(letters, nodes[0]):
@@ -130,7 +138,9 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
                 pins.append((_Rank.SHARED, slot, _VALUE))
             if before and slot in before.of_slots:
                 known = {TIME, letters.state, letters.symbol, *letters.chains.values()}
-                pins += [(_Rank.EARLIER, slot, before.of_slots[slot])] * (before.of_slots[slot] in known)
+                pins += [(_Rank.EARLIER, slot, before.of_slots[slot])] * (
+                    before.of_slots[slot] in known
+                )
         pins += ((_Rank.TEXTBOOK, form.slot(n), s) for n, s in enumerate(_textbook(letters, form)))
     for key in dict.fromkeys(key for _, key in links):
         pins += _by_letter(key, votes.get(key[1], Counter()), letters)
@@ -159,7 +169,12 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
     for (_, letter), sort in sorted(of_letters.items(), key=lambda item: (item[0][1], item[1])):
         usual_sorts[letter][sort] += 1
     of_letters |= {(None, k): count.most_common(1)[0][0] for k, count in usual_sorts.items()}
-    of_slots = {slot: s for _, f in forms for n in range(len(f.arguments)) if (s := found(slot := f.slot(n)))}
+    of_slots = {
+        slot: s
+        for _, f in forms
+        for n in range(len(f.arguments))
+        if (s := found(slot := f.slot(n)))
+    }
     return Sorts(of_letters, of_slots, _signatures(forms, of_slots, before))
 
 
@@ -175,7 +190,9 @@ def _by_letter(
     letter = key[1]
     habit = habits.INDICES.get(letter.rstrip("'"))
     timed = letter in letters.times or bool(seen[TIME])
-    if letter in letters.lengths or (letter == letters.lettering.time and set(seen) <= {TIME} and habit is not habits.STATE):
+    if letter in letters.lengths or (
+        letter == letters.lettering.time and set(seen) <= {TIME} and habit is not habits.STATE
+    ):
         yield _Rank.KIND, key, TIME
     elif not timed and (seen or habit is habits.STATE):
         yield _Rank.KIND, key, _VALUE

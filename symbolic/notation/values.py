@@ -71,7 +71,9 @@ def infer(
 ) -> Values:
     whole = Survey(list(surveys))
     votes: dict[str, Counter[Sort]] = defaultdict(Counter)
-    firsts: Counter[int] = Counter(0 for i in whole.items if letters.chain(i.variable) and spelling(i.value) == "0")
+    firsts: Counter[int] = Counter(
+        0 for i in whole.items if letters.chain(i.variable) and spelling(i.value) == "0"
+    )
     counts, summed = dict(before.counts), dict[Sort, int]()
     sets: dict[Sort, Counter[str]] = defaultdict(Counter)
     ranges = [
@@ -83,7 +85,9 @@ def infer(
         for limits in survey.operators:
             if sort := _summed_sort(limits.bound, chain, letters, sorts):
                 ranges.append((sort, limits.low, limits.high, 1))
-                sets[sort].update([spelling(split(limits.within, "\\setminus")[0])] * bool(limits.within))
+                sets[sort].update(
+                    [spelling(split(limits.within, "\\setminus")[0])] * bool(limits.within)
+                )
     for sort, low, high, weight in ranges:
         bottom, top = offset(low), offset(high)
         if not bottom or not top or bottom.letter or bottom.by > 1:
@@ -91,7 +95,9 @@ def infer(
         if not top.letter and top.by > bottom.by:
             (counts if weight == _STATED else summed)[sort] = top.by - bottom.by + 1
         elif top.by == bottom.by - 1 and top.letter not in {*letters.lengths, *letters.times}:
-            if top.letter in "ijl" or (top.letter in habits.INDICES and sorts.letter(None, top.letter)):
+            if top.letter in "ijl" or (
+                top.letter in habits.INDICES and sorts.letter(None, top.letter)
+            ):
                 continue  # a part of the range, as in `i = 1..j`
             votes[top.letter][sort] += weight
         else:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import combinations, permutations
 
 from ..lettering import Lettering
-from ..syntax.nodes import Kind, Node, descend, spelling
+from ..syntax.nodes import Kind, descend, spelling
 from . import cues, habits, shapes
 from .letters import Letters
 from .mentions import Mention, Survey, family, is_complement, mention
@@ -21,11 +21,15 @@ _DECLARED, _IN_WORDS = 100, 4  # the weight of each against that of one formula'
 def chains_in(survey: Survey) -> Counter[str]:
     """How often each family appears with a time. `s_j` names a state, and has none."""
     labels = set(habits.INDICES) - survey.times - {"t", "n", "\\tau", "u"}
-    dated = [m for m in survey.mentions if m.family not in habits.PARAMETERS or m.family in habits.HIDDEN]
+    dated = [
+        m for m in survey.mentions if m.family not in habits.PARAMETERS or m.family in habits.HIDDEN
+    ]
     found = Counter(m.family for m in dated if m.value or m.first.letter not in labels)
     # A family that is only ever given, like mu_1, is a parameter.
     asked = {m.family for events, _ in survey.dated for m in events}
-    found.update(m.family for m in survey.mentions if m.family in asked - set(found) and not m.single)
+    found.update(
+        m.family for m in survey.mentions if m.family in asked - set(found) and not m.single
+    )
     for name, _, seen in survey.arguments:
         usual = any(name.text == letter for letter, _ in habits.TEXTBOOK)
         timed = seen.first.letter in {"t", "n", *survey.times} or seen.family == "o"
@@ -58,6 +62,7 @@ def infer(
     return replace(
         letters,
         declared=told,
+        capitals=frozenset(i.variable.text for i in survey.items if i.variable.sub),
         numbering=_numbering(survey, letters),
         events=frozenset(i.variable.text for i in survey.items if is_complement(i.variable)),
         random=_random(survey),
@@ -77,7 +82,9 @@ def _is_a_chain(survey: Survey) -> bool:
 
 
 def _timeless(survey: Survey, letters: Letters, *, sequential: bool) -> frozenset[str]:
-    plain = (i.variable for i in survey.items if not i.variable.sub and i.variable.kind is Kind.LETTER)
+    plain = (
+        i.variable for i in survey.items if not i.variable.sub and i.variable.kind is Kind.LETTER
+    )
     taken = {*letters.sequences, *(letter for letter, _ in letters.stretches), "O"}
     if letters.chains:
         taken |= {*letters.times, *letters.lengths}
@@ -89,7 +96,9 @@ def _timeless(survey: Survey, letters: Letters, *, sequential: bool) -> frozense
 
 
 def _random(survey: Survey) -> frozenset[str]:
-    alone = (e for e, _ in survey.probabilities if all(i.variable.text in habits.PARAMETERS for i in e))
+    alone = (
+        e for e, _ in survey.probabilities if all(i.variable.text in habits.PARAMETERS for i in e)
+    )
     return frozenset(item.variable.text for events in alone for item in events)
 
 
@@ -184,7 +193,7 @@ def _tied(survey: Survey, uses: Counter[str], declared: Declared) -> dict[str, s
             chains[family(value)] = chains[own]
     for key in "hidden", "observed":
         names = [letter.lower() for letter in declared.get(key, [])]
-        chains |= {name: chains[names[0]] for name in names}
+        chains |= dict.fromkeys(names, chains[names[0]])
     return {name: chains.get(target, target) for name, target in chains.items()}
 
 
@@ -222,7 +231,7 @@ def _time(survey: Survey, letters: Letters, declared: Declared, before: Letters)
     """The letters for a time and for the last one, and where time starts and ends."""
     taken = (seen for _, _, seen in survey.arguments)
     variables = [m for m in (*survey.mentions, *taken) if m.family in letters.chains]
-    named = [run for _, _, run in survey.namings if run.family in letters.chains]
+    named = [run for run in survey.runs if run.family in letters.chains]
     running = Counter(
         m.first.letter for m in variables if m.single and m.first.letter[-1:].islower()
     )
@@ -235,7 +244,9 @@ def _time(survey: Survey, letters: Letters, declared: Declared, before: Letters)
     observed = [m for m in variables + named if letters.chains[m.family] == letters.symbol]
     alone = len(set(letters.chains.values())) < 2
     counted = variables + named if alone or not observed else observed
-    starts = Counter(e.by for m in counted if not m.single for e in (m.first, m.last) if not e.letter)
+    starts = Counter(
+        e.by for m in counted if not m.single for e in (m.first, m.last) if not e.letter
+    )
     if not (starts[0] or starts[1]):  # no run shows it, so a single time must
         singles = observed + variables * (alone and not observed and _has_no_names(survey))
         starts.update(m.first.by for m in singles if not m.first.letter and not m.first.by)

@@ -71,7 +71,11 @@ def _unbound(node: object) -> list[object]:
 def binder(context: Context, node: Node) -> Binder:
     limits = shapes.limits(node)
     context.take(node, *(n for n in node.sub if n.text in _FILLERS))
-    context.take_whole(node.sup[:-1] if spelling(node.sup).startswith(f"{spelling(limits.bound)}=") and limits.bound else ())
+    context.take_whole(
+        node.sup[:-1]
+        if spelling(node.sup).startswith(f"{spelling(limits.bound)}=") and limits.bound
+        else ()
+    )
     if context.numbered and spelling(limits.bound) in context.letters.numbering:
         context.take_whole((node,))
         return Binder(node, limits, sequences=True)
@@ -103,7 +107,9 @@ def complete(context: Context, binder: Binder, body: list[Value]) -> None:
     free = {v.name for v in tm.free_variables(terms) if not v.name.startswith("_")}
     if not binder.limits.bound:
         spare = sorted(free - context.around.outer - {context.letters.lettering.time})
-        paths = [p for p in tm.walk(terms) if isinstance(p, Path) and p.sort == context.letters.state]
+        paths = [
+            p for p in tm.walk(terms) if isinstance(p, Path) and p.sort == context.letters.state
+        ]
         if not spare and len(set(paths)) == 1 and paths[0].start != paths[0].stop:
             binder.paths.append(paths[0])
             return
@@ -113,12 +119,22 @@ def complete(context: Context, binder: Binder, body: list[Value]) -> None:
     for letter in [letter for letter in binder.letters if spelling(letter) not in free]:
         node = replace(letter[0], accent=letter[0].accent.strip("'"))
         path = events.whole_sequence(context, node)
-        if not path and events.is_variable(context, letter[0]) and not letter[0].accent.startswith("'"):
+        if (
+            not path
+            and events.is_variable(context, letter[0])
+            and not letter[0].accent.startswith("'")
+        ):
             path = tm.extent(events.variable(context, node)[0])
         if path:
             parts = (p for p in tm.walk(terms) if isinstance(p, Path) and p.sort == path.sort)
-            if path.start != path.stop and all(p.start == p.stop for p in parts) and node.text.islower():
-                context.trace.guesses.append(f"a sum over {node.text} was read as over whole sequences")
+            if (
+                path.start != path.stop
+                and all(p.start == p.stop for p in parts)
+                and node.text.islower()
+            ):
+                context.trace.guesses.append(
+                    f"a sum over {node.text} was read as over whole sequences"
+                )
             context.take_accent(letter[0])
             binder.letters.remove(letter)
             binder.paths.append(path)
@@ -230,7 +246,11 @@ def _domain(context: Context, binder: Binder, letter: Nodes, body: tm.Term) -> t
         start = context.time(limits.low) + limits.strict[0]
     else:
         start = FIRST + context.chosen(Choice.LATE_START)
-    if top and top.letter.isupper() and context.values.sizes.get(top.letter) in context.values.shown:
+    if (
+        top
+        and top.letter.isupper()
+        and context.values.sizes.get(top.letter) in context.values.shown
+    ):
         message = f"a time runs up to {top.letter}, which counts the values of {context.values.sizes[top.letter]}"
         raise slip(message, limits.high[:1], context.letters.lettering.length, of_sets=True)
     if limits.high:
@@ -258,10 +278,23 @@ def _within(context: Context, nodes: Nodes, index: tm.Var | tm.At) -> list[tm.Te
     """For `S`, the set of all values, and for `S \\setminus {i}`."""
     whole, *removed = split(nodes, "\\setminus")
     usual = len(whole) == 1 and (whole[0].font or whole[0].text in _WHOLE_SETS)
-    usual = usual and whole[0].text != "D" and context.values.sets.get(index.sort) in (None, spelling(whole))
-    if usual or (len(whole) == 1 and whole[0].is_group("[") and spelling(whole[0].body) in context.values.sizes):
+    usual = (
+        usual
+        and whole[0].text != "D"
+        and context.values.sets.get(index.sort) in (None, spelling(whole))
+    )
+    if usual or (
+        len(whole) == 1
+        and whole[0].is_group("[")
+        and spelling(whole[0].body) in context.values.sizes
+    ):
         context.take_whole(nodes[: len(whole) + 1])
-    entries = [e for part in removed if len(part) == 1 for e in split(part[0].parts[0] if part[0].parts else part, ",")]
+    entries = [
+        e
+        for part in removed
+        if len(part) == 1
+        for e in split(part[0].parts[0] if part[0].parts else part, ",")
+    ]
     return [tm.minus(tm.ONE, tm.Same(index, context.index(e, index.sort))) for e in entries if e]
 
 
@@ -286,7 +319,9 @@ def _up_to(context: Context, high: Nodes, strict: bool, index: tm.Var | tm.At) -
     if high[0].is_mark("|") and len(high) == 3 and high[1].kind is Kind.LETTER:  # |S|
         context.take_whole(high)
         return []
-    top = shapes.offset(high[0].sub if context.is_label(high[0]) and high[0].text not in "NT" else high)
+    top = shapes.offset(
+        high[0].sub if context.is_label(high[0]) and high[0].text not in "NT" else high
+    )
     if not top:
         return []
     context.take_whole(high)
@@ -298,11 +333,21 @@ def _up_to(context: Context, high: Nodes, strict: bool, index: tm.Var | tm.At) -
     if top.letter not in values.sizes and counted not in (None, TIME):  # another index
         other, by = tm.Var(sort, top.letter), top.by - strict
         if by in (0, -1):
-            return [tm.minus(tm.ONE, tm.NotAbove(other, index)) if by else tm.NotAbove(index, other)]
+            return [
+                tm.minus(tm.ONE, tm.NotAbove(other, index)) if by else tm.NotAbove(index, other)
+            ]
     elif counted not in (None, sort):
-        right, what = values.size_letter(sort), "a time" if counted == TIME else f"the number of values of {counted}"
+        right, what = (
+            values.size_letter(sort),
+            "a time" if counted == TIME else f"the number of values of {counted}",
+        )
         if right and (sort in values.shown or top.letter == "T" == context.letters.lengths[0]):
-            raise slip(f"a value of {sort} runs up to {top.letter}, which is {what}; it should run up to {right}", high[:1], right, of_sets=True)
+            raise slip(
+                f"a value of {sort} runs up to {top.letter}, which is {what}; it should run up to {right}",
+                high[:1],
+                right,
+                of_sets=True,
+            )
         if counted in values.shown:
             raise unclear(f"a value of {sort} runs up to {top.letter}, which is {what}", high)
     if last == -1:

@@ -196,7 +196,9 @@ def slip(message: str, nodes: Nodes, new: str | None = None, *, of_sets: bool = 
 def unknown(node: Node) -> Unclear:
     if node.kind is Kind.UNKNOWN and node.text[1:].isalpha():
         declare = f"\\newcommand{{{node.text}}}{{...}}"
-        return Unclear(f"{node.text} is an unknown macro", span((node,)), Gap.UNKNOWN_MACRO, declare)
+        return Unclear(
+            f"{node.text} is an unknown macro", span((node,)), Gap.UNKNOWN_MACRO, declare
+        )
     if not node.text:
         return Unclear("no formula before this one gives it a left side")
     return unclear(f"it is not clear what {spelling((node,))} means here", (node,))

@@ -115,7 +115,9 @@ def _bars(body: Nodes, text: str) -> Iterator[list[Edit]]:
     """A bar for a comma, a comma for the bar, the two exchanged, or the two sides exchanged."""
     bar = next((node for node in body if node.is_mark("|")), None)
     commas = [node for node in body if node.is_mark(",", ";")]
-    sign = text[bar.start : bar.end] if bar else "\\mid" if "\\mid" in text or "\n|" in text else "|"
+    sign = (
+        text[bar.start : bar.end] if bar else "\\mid" if "\\mid" in text or "\n|" in text else "|"
+    )
     sign = f" {sign} " if sign != "|" else sign
     as_comma = [(len(text[: bar.start].rstrip(" ")), bar.end, ",")] if bar else []
     if bar:
@@ -139,6 +141,8 @@ def is_well_formed(member: Member, text: str) -> bool:
     """Whether an edited member is still valid markup where it stands."""
     line = member.source.text[: member.start].rpartition("\n")[2]
     new_bar = len(_BARE_BAR.findall(text)) > len(_BARE_BAR.findall(member.text))
-    unbalanced = text.count("{") != text.count("}") and member.text.count("{") == member.text.count("}")
+    unbalanced = text.count("{") != text.count("}") and member.text.count("{") == member.text.count(
+        "}"
+    )
     stranded = len(_STRANDED.findall(text)) > len(_STRANDED.findall(member.text))
     return not (unbalanced or stranded or (new_bar and line.lstrip().startswith("|")))

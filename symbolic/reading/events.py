@@ -37,7 +37,11 @@ def whole_sequence(context: Context, node: Node) -> Path | None:
     if not node.bare or node.kind is not Kind.LETTER:
         return None
     sort = letters.sequences.get(node.text) or letters.chain(node)
-    usual = habits.SEQUENCES.get(node.text) if family(node) not in letters.timeless or letters.chains else None
+    usual = (
+        habits.SEQUENCES.get(node.text)
+        if family(node) not in letters.timeless or letters.chains
+        else None
+    )
     if letters.chains and family(node) in {letters.state, letters.symbol} - letters.timeless:
         sort = sort or family(node)
     sort = sort or (usual and letters.sort(usual))
@@ -69,7 +73,9 @@ def variable(context: Context, node: Node) -> list[tm.Event]:
 def _named_stretch(context: Context, node: Node) -> list[tm.Event]:
     """What a name like the `Y_t` of `Y_t = y_{1:t}` stands for."""
     script = node.sub or shapes.superscript(node) or node.sup
-    letter, nodes = context.letters.stretches.get((node.text, "_" if node.sub else "^" * bool(script)), ("", ()))
+    letter, nodes = context.letters.stretches.get(
+        (node.text, "_" if node.sub else "^" * bool(script)), ("", ())
+    )
     if not nodes or node in nodes or (script and not shapes.offset(script)):
         return []
     plain = replace(context.letters, stretches={})
@@ -134,7 +140,12 @@ def _timed(context: Context, node: Node, sort: Sort) -> list[tm.Event]:
         written = shapes.offset(sup)
         if not written or written.letter not in {*letters.times, *letters.lengths}:
             raise unclear(f"{spelling((node,))} may be one of several sequences", (node,))
-        if node.text.isupper() and not sup[0].is_group() and written.letter != letters.lettering.time and written.letter not in letters.lengths:
+        if (
+            node.text.isupper()
+            and not sup[0].is_group()
+            and written.letter != letters.lettering.time
+            and written.letter not in letters.lengths
+        ):
             context.trace.guesses.append(f"{spelling((node,))} may be one of several sequences")
         return [Path(sort, FIRST, context.time(sup))]
     parts = shapes.units(sub or sup)
@@ -312,7 +323,11 @@ def side(context: Context, nodes: Nodes) -> Listing:
             listed += [None] if between is None else between
         elif node.is_mark("\\emptyset"):
             context.take(node)
-        elif node.text in context.around.parameters and not item.value and not _is_dated(context, node):
+        elif (
+            node.text in context.around.parameters
+            and not item.value
+            and not _is_dated(context, node)
+        ):
             result.parameters.append(node)
         elif not item.value and _is_undated(context, node):
             result.undated.append((node,))
@@ -328,13 +343,17 @@ def _take_indexed_sets(context: Context, nodes: Nodes) -> None:
     """The running index of `{x_n}_{n=1}^T` is used up by making it a run."""
     for node in nodes:
         if node.is_group("({") and node.sub and node.sup and len(node.body) == 1:
-            if "=" not in spelling(node.sub) or spelling(node.body[0].sub) == spelling(node.sub[:1]):
+            if "=" not in spelling(node.sub) or spelling(node.body[0].sub) == spelling(
+                node.sub[:1]
+            ):
                 context.take_whole((node,))
 
 
 def _numbers_between(context: Context, around: list[Item]) -> list[tm.Event] | None:
     """The variables that the dots in `x_1, ..., x_5` leave out of a fixed network."""
-    ends = [item.variable for item in around[::2] if family(item.variable) in context.letters.numbered]
+    ends = [
+        item.variable for item in around[::2] if family(item.variable) in context.letters.numbered
+    ]
     numbers = [int(spelling(end.sub)) for end in ends if spelling(end.sub).isdigit()]
     if len(numbers) != 2 or family(ends[0]) != family(ends[1]) or numbers[1] > 50:
         return None

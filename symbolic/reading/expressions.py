@@ -85,7 +85,11 @@ def _add_binder(context: Context, pieces: list[Piece], new: Binder) -> None:
     if pieces[-1:] == [DOTS] and isinstance(first := pieces[-2:][0], Binder):
         del pieces[-2:]
         new = binders.joined(context, first, new)
-    while pieces and isinstance(pieces[-1], Binder) and (both := binders.merged(context, pieces[-1], new)):
+    while (
+        pieces
+        and isinstance(pieces[-1], Binder)
+        and (both := binders.merged(context, pieces[-1], new))
+    ):
         new = both
         pieces.pop()
     pieces.append(new)
@@ -141,9 +145,9 @@ def _reach(context: Context, summands: list[_Summand], n: int, at: int, binder: 
         body = _sum(context, [_Summand(False, pieces[at + 1 :]), *summands[n + 1 : later[-1] + 1]])
         del summands[n + 1 : later[-1] + 1]
         stop = len(pieces)
-        context.trace.guesses += ["a sum or maximum without brackets was read across a plus sign"] * any(
-            isinstance(p, Value) for p in pieces[:at]
-        )
+        context.trace.guesses += [
+            "a sum or maximum without brackets was read across a plus sign"
+        ] * any(isinstance(p, Value) for p in pieces[:at])
     else:
         using = [m + 1 for m in range(at + 1, len(pieces)) if uses(pieces[m])]
         if not using and binder.node.text == "\\prod":

@@ -40,7 +40,9 @@ def factor(context: Context, nodes: Nodes, n: int) -> tuple[Value, int]:
         return found
     if node.kind is Kind.NUMBER:
         return _number(context, node), 1
-    if not (node.bare and _is_a_matrix(context, nodes, n)) and (found_value := _quantity(context, node, bracket)):
+    if not (node.bare and _is_a_matrix(context, nodes, n)) and (
+        found_value := _quantity(context, node, bracket)
+    ):
         return found_value, 1
     form = context.around.notation.speller.form(nodes, n)
     if not form:
@@ -94,6 +96,8 @@ def _quantity(context: Context, node: Node, bracket: Node | None) -> Value | Non
         return Value(tm.Same(tm.At(event.value.sort, event.time), event.value))
     if bracket and bracket.text != "{":
         return None
+    if node.text == "Z" and node.sub and "Z" not in context.letters.capitals:
+        return None  # a normaliser, beside a variable z
     if (sort := letters.chain(node)) and shapes.offset(node.sub) and not context.is_label(node):
         if node.accent or sort == context.around.decoded:
             return Value(names.decoded(context, node))
@@ -106,7 +110,9 @@ def _quantity(context: Context, node: Node, bracket: Node | None) -> Value | Non
     term: tm.Term
     if node.text in letters.numbering.values():
         term = tm.Fold(Op.SUM, tm.Sequences(), tm.ONE)
-    elif node.text in values.sizes and (letters.chains or values.sizes[node.text] in values.shown or node.text == "N"):
+    elif node.text in values.sizes and (
+        letters.chains or values.sizes[node.text] in values.shown or node.text == "N"
+    ):
         term = tm.Size(values.sizes[node.text])
     elif node.text in {*letters.lengths, *letters.times}:
         lettering, is_length = letters.lettering, node.text in letters.lengths
@@ -114,7 +120,10 @@ def _quantity(context: Context, node: Node, bracket: Node | None) -> Value | Non
         term = tm.Count((LAST if is_length else Time(node.text)) + shift)
     elif context.counted_by(node.text) not in (None, TIME) and node.text.islower():
         sort = context.counted_by(node.text) or letters.state
-        term = tm.Use(tm.Name(f"the value of {sort}", (sort,)), (context.index((replace(node, sup=()),), sort),))
+        term = tm.Use(
+            tm.Name(f"the value of {sort}", (sort,)),
+            (context.index((replace(node, sup=()),), sort),),
+        )
     else:
         return None
     context.take(node)
@@ -133,7 +142,9 @@ def _number(context: Context, node: Node) -> Value:
     if len(node.text) > _LONGEST_NUMERAL:
         raise unclear(f"a number has more than the limit of {_LONGEST_NUMERAL} digits", (node,))
     if node.text == "1" and node.font:
-        context.take_whole((node,) if node.accent == "'" or spelling(node.sup) in _TRANSPOSES else ())
+        context.take_whole(
+            (node,) if node.accent == "'" or spelling(node.sup) in _TRANSPOSES else ()
+        )
         return Value(tm.ONE, (context.axis(),))
     if node.sub:
         raise unknown(node)
@@ -157,14 +168,14 @@ def _raised(context: Context, base: Value, exponent: Nodes) -> Value:
         raise unclear("there is no reading for this power of an array", exponent)
     transposes = spelling(exponent) in _TRANSPOSES[:2] and tm.uses(base.term, tm.Use)
     if transposes or (exponent[0].is_group("(") and len(exponent) == 1):
-        raise unclear(
-            f"it is not clear what the superscript {spelling(exponent)} counts", exponent
-        )
+        raise unclear(f"it is not clear what the superscript {spelling(exponent)} counts", exponent)
     match power := expressions.read(context, exponent).scalar():
         case tm.Mul((tm.MINUS_ONE, tm.Const(value, None))):
             power = tm.Const(-value)
         case tm.Count() if not isinstance(base.term, tm.Size | tm.Const):
-            context.trace.guesses.append(f"the superscript {spelling(exponent)} was read as a power")
+            context.trace.guesses.append(
+                f"the superscript {spelling(exponent)} was read as a power"
+            )
     return Value(tm.Pow(base.term, power))
 
 
@@ -207,7 +218,14 @@ def _bracketed(context: Context, node: Node) -> Value:
         indices = shapes.units(node.sub)
         if len(indices) != len(value.axes):
             raise unclear("it is not clear what the subscript of this bracket means", node.sub)
-        value = Value(value.at(*(events.value_of(context, i, a.sort) for i, a in zip(indices, value.axes, strict=True))))
+        value = Value(
+            value.at(
+                *(
+                    events.value_of(context, i, a.sort)
+                    for i, a in zip(indices, value.axes, strict=True)
+                )
+            )
+        )
     if node.accent.strip("'") or (node.accent and not value.axes):
         raise unknown(node)
     context.take_accent(node)
@@ -221,7 +239,9 @@ def _indicator(context: Context, node: Node, bracket: Node | None) -> tuple[Valu
     inside = node.sub or (bracket.body if bracket else ())
     inside = inside[0].body if len(inside) == 1 and inside[0].kind is Kind.GROUP else inside
     width, parts = 1 if node.sub else 2, split(inside, ",")
-    if any(part.is_mark("=", "\\ne") for part in inside) and (node.text != "\\delta" or width == 2 or not bracket):
+    if any(part.is_mark("=", "\\ne") for part in inside) and (
+        node.text != "\\delta" or width == 2 or not bracket
+    ):
         context.take(node)
         return Value(tm.times(*(binders.condition(context, part) for part in parts))), width
     pair = shapes.units(inside)
@@ -252,7 +272,11 @@ def _expectation(context: Context, node: Node, bracket: Node) -> Value:
         condition = events.side(context, tuple(n for part in given + below for n in part))
         listed = events.side(context, over)
         hidden = context.letters.chains and listed.events in ([], [path])
-        if not condition.events or not hidden or any(tm.extent(e).sort == path.sort for e in condition.events):
+        if (
+            not condition.events
+            or not hidden
+            or any(tm.extent(e).sort == path.sort for e in condition.events)
+        ):
             raise unclear("it is not clear what this expectation is over", (node, bracket))
         version = version_of(context, condition.parameters + listed.parameters)
         weight = tm.Prob((path,), tuple(condition.events), version)

@@ -29,7 +29,9 @@ def applied(context: Context, form: Form) -> Value:
             axes.append(context.axis(sort))
             arguments.append((axes[-1].sort, axes[-1]))
         elif sort is None or (sort != TIME and _is_start(context, nodes)):
-            label += "_{end}" if sort and n and spelling(nodes) == "0" else f"_{{{spelling(nodes)}}}"
+            label += (
+                "_{end}" if sort and n and spelling(nodes) == "0" else f"_{{{spelling(nodes)}}}"
+            )
         elif sort == TIME:
             arguments.append((sort, context.time(nodes)))
         elif decoded := chosen(context, nodes):
@@ -59,7 +61,9 @@ def applied(context: Context, form: Form) -> Value:
     if name.sorts in ((), (TIME,)) and (form.nodes[0].font == "bold" or form.letter.isupper()):
         context.trace.numbers.add(name)
     paths = (path for path in fixed if isinstance(path, tm.Path))
-    return Value(tm.Use(name, (*(argument for _, argument in arguments), *paths), date), tuple(axes))
+    return Value(
+        tm.Use(name, (*(argument for _, argument in arguments), *paths), date), tuple(axes)
+    )
 
 
 def _without_power(form: Form) -> Nodes:
@@ -70,7 +74,9 @@ def _rank(context: Context, sort: Sort) -> tuple[bool, bool, str]:
     return sort != TIME, sort != context.letters.state, sort
 
 
-def _name(context: Context, form: Form, label: str, arguments: list[tuple[Sort, _Argument]]) -> tm.Name:
+def _name(
+    context: Context, form: Form, label: str, arguments: list[tuple[Sort, _Argument]]
+) -> tm.Name:
     sorts = sorted((sort for sort, _ in arguments), key=lambda sort: _rank(context, sort))
     return tm.Name(form.letter + form.mark + label, tuple(sorts), form.letter, form.mark)
 
@@ -82,12 +88,18 @@ def _sorts(context: Context, form: Form) -> list[Sort | None]:
     own: list[Sort | None] = []
     for nodes, slot in zip(form.arguments, slots, strict=True):
         variable = events.sort_of(context, nodes[0]) if len(nodes) in (1, 3) else None
-        letter = index_letter(letters, nodes, letters.times) or index_letter(letters, nodes, frozenset())
+        letter = index_letter(letters, nodes, letters.times) or index_letter(
+            letters, nodes, frozenset()
+        )
         if is_lagged(nodes):
             own.append(TIME)
-        elif variable and not shapes.offset(nodes[0].sub or ()) is None and not context.is_label(nodes[0]):
-            own.append(variable)
-        elif variable and (not nodes[0].sub or not letter) and events.is_variable(context, nodes[0]):
+        elif (
+            variable
+            and shapes.offset(nodes[0].sub or ()) is not None
+            and not context.is_label(nodes[0])
+        ) or (
+            variable and (not nodes[0].sub or not letter) and events.is_variable(context, nodes[0])
+        ):
             own.append(variable)
         else:
             sort = context.counted_by(letter) if letter else None
@@ -144,7 +156,9 @@ def _missing(
     own, head, state = Counter(sort for sort, _ in arguments), form.nodes[0], context.letters.state
     if own[state] or not (arguments or head.font or head.text.isupper() or len(head.text) > 1):
         return ()
-    textbook = [s for s in _usual(context, form.letter) if arguments or form.letter in ("A", "B", "\\pi")]
+    textbook = [
+        s for s in _usual(context, form.letter) if arguments or form.letter in ("A", "B", "\\pi")
+    ]
     for signature in _signatures(context, form) + list(map(Counter, textbook)) * (not label):
         extra = signature - own
         if extra[state] and not extra[TIME] and not own - signature:
@@ -178,5 +192,7 @@ def _require_an_edge(form: Form) -> None:
     meant = spelling(brackets[0]) if brackets and brackets[0] else None
     if not meant or not any(node.kind is Kind.LETTER for node in variable):
         raise unclear("no edge joins the two ends of this message", form.nodes)
-    message = f"no edge joins the two ends of {spelling(form.nodes[:1])}, so no message passes there"
+    message = (
+        f"no edge joins the two ends of {spelling(form.nodes[:1])}, so no message passes there"
+    )
     raise slip(message, variable, meant if len(meant) == 1 else f"{{{meant}}}")

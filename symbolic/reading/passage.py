@@ -11,12 +11,12 @@ from .. import terms as tm
 from ..gaps import Edit, Slip, Span, Unclear
 from ..limits import TooLarge
 from ..notation import cues, habits, shapes
-from ..notation.mentions import Survey
+from ..notation.mentions import Survey, mention
 from ..notation.notation import Notation
 from ..notation.sections import Section
 from ..syntax import brackets
 from ..syntax.layout import Chain, Member, reparsed
-from ..syntax.nodes import OPENERS, Kind, Node, Nodes, descend, rows_of, span, spelling
+from ..syntax.nodes import DOTS, OPENERS, Kind, Node, Nodes, descend, rows_of, span, spelling
 from ..syntax.rows import is_condition
 from ..syntax.tokens import LOOK_ALIKES
 from ..syntax.typeset import typeset
@@ -57,7 +57,9 @@ class Reading:
     def is_one_symbol(self) -> bool:
         """Whether it is a letter or a word, perhaps with a bracket, and so at most a name."""
         head, *rest = self.member.nodes
-        named = head.kind in (Kind.LETTER, Kind.WORD, Kind.TEXT) and not shapes.is_big_operator(head)
+        named = head.kind in (Kind.LETTER, Kind.WORD, Kind.TEXT) and not shapes.is_big_operator(
+            head
+        )
         plain = not shapes.is_probability(self.member.nodes, 0) and head.text not in ("log", "exp")
         return named and plain and len(rest) < 2 and all(node.is_group() for node in rest)
 
@@ -76,7 +78,9 @@ class Reading:
     def spans_of(self, letter: str) -> list[Span]:
         """Where a letter stands as a time or an index."""
         sites = (nodes for role, nodes in self.trace.sites if role in (Role.TIME, Role.INDEX))
-        return sorted({span((n,)) for nodes in sites for n in descend(nodes) if spelling((n,)) == letter})
+        return sorted(
+            {span((n,)) for nodes in sites for n in descend(nodes) if spelling((n,)) == letter}
+        )
 
     def holders(self) -> tuple[list[Span], list[Span]]:
         """Its factors, and its brackets and symbols with a subscript."""
@@ -159,12 +163,16 @@ class Passage:
         except Unclear as problem:
             return Reading(member, context.trace, problem=problem)
         except Slip as slip:
-            mended = self.with_edits(member, slip.repair, choice) if repair and slip.repair else None
+            mended = (
+                self.with_edits(member, slip.repair, choice) if repair and slip.repair else None
+            )
             if mended and mended.value:
                 return replace(mended, member=member, slip=slip)
             return Reading(member, context.trace, slip=slip)
 
-    def with_edits(self, member: Member, edits: list[Edit], choice: Choice | None = None) -> Reading:
+    def with_edits(
+        self, member: Member, edits: list[Edit], choice: Choice | None = None
+    ) -> Reading:
         try:
             changed = reparsed(member, edited(member, edits), self.chain.macros)
         except TooLarge as error:
@@ -174,10 +182,14 @@ class Passage:
     def _paired(self, member: Member, choice: Choice | None, repair: bool) -> Reading:
         """A bracket is called a slip only when pairing it gives a formula that can be read."""
         stray = brackets.unpaired(member.nodes)[0]
-        interval = any(n.is_mark("\\in") for row in rows_of(member.nodes) if stray in row for n in row)
+        interval = any(
+            n.is_mark("\\in") for row in rows_of(member.nodes) if stray in row for n in row
+        )
         # The partner may stand among the words, or in the next formula of the sentence.
         worded = any(self.chain.remarks.values()) or self.tail.count(")") > self.tail.count("(")
-        candidates = islice(brackets.repairs(member.nodes), _MOST_REPAIRS * (repair and not (interval or worded)))
+        candidates = islice(
+            brackets.repairs(member.nodes), _MOST_REPAIRS * (repair and not (interval or worded))
+        )
         tried = ((edits, self.with_edits(member, edits, choice)) for edits in candidates)
         readable = [(edits, r) for edits, r in tried if r.value and not r.value.axes]
         if not readable:
@@ -186,7 +198,9 @@ class Passage:
         if any(r.value != best.value and len(_names(r)) == len(_names(best)) for _, r in readable):
             best.trace.guesses.append("its open bracket could be closed in several ways")
         fault = "is never closed" if stray.text in OPENERS else "closes nothing"
-        slip = Slip(f"the bracket {stray.text} {fault}", (min(stray.start, edits[0][0]), stray.end), edits)
+        slip = Slip(
+            f"the bracket {stray.text} {fault}", (min(stray.start, edits[0][0]), stray.end), edits
+        )
         return replace(best, member=member, slip=slip)
 
     def _with_its_index(self, n: int, reading: Reading, choice: Choice | None) -> Reading:
@@ -196,7 +210,9 @@ class Passage:
             return reading
         (idle,), other = reading.trace.idle, self.read(members[n - 1 if n else 1]).value
         free = tm.free_variables(reading.value.term) - set(reading.value.axes)
-        strays = [v for v in free - tm.free_variables(other.term) if v.sort != TIME] if other else []
+        strays = (
+            [v for v in free - tm.free_variables(other.term) if v.sort != TIME] if other else []
+        )
         if len(strays) != 1 or not strays[0].name.islower():
             return reading
         edits = [(*span(idle), strays[0].name)]
@@ -208,11 +224,29 @@ class Passage:
     def supposition(self) -> Nodes:
         """What it is as a range, if it reads like "suppose that u < t"."""
         chain = self.chain
-        if len(chain.members) != 2 or chain.relations[0] not in ("<", ">", "\\le", "\\ge") or not cues.assumes(self.lead):
+        if (
+            len(chain.members) != 2
+            or chain.relations[0] not in ("<", ">", "\\le", "\\ge")
+            or not cues.assumes(self.lead)
+        ):
             return ()
         left, right = (member.nodes for member in chain.members)
         nodes = (*left, Node(Kind.MARK, chain.relations[0], left[-1].end, right[0].start), *right)
         return nodes if is_condition(nodes) else ()
+
+    def regressed(self) -> Iterator[Sort]:
+        """The variable in `x_t = a x_{t-1} + e_t`, or in `x_t ~ N(a x_{t-1}, s)`."""
+        head, *rest = (node for member in self.chain.members for node in member.nodes)
+        drawn = (
+            self.chain.relations[:1] in (["="], ["\\sim"]) and len(self.chain.members[0].nodes) == 1
+        )
+        drawn = drawn or bool(rest and rest[0].is_mark("\\sim"))
+        own, sort = mention(head), self.notation.letters.chain(head)
+        if drawn and own and own.single and own.first.letter and sort and not head.accent:
+            earlier = replace(own.first, by=own.first.by - 1)
+            seen = (mention(node) for node in descend(tuple(rest)) if not node.accent)
+            listed = any(node.is_mark(DOTS) for node in descend(tuple(rest)))
+            yield from [sort] * (not listed and replace(own, first=earlier, last=earlier) in seen)
 
     def ranges(self, conditions: list[Nodes], free: frozenset[tm.Var]) -> Ranges:
         return read_ranges(self.context(), conditions, free) if conditions else Ranges()
@@ -222,7 +256,9 @@ _INDICES = tuple("ijkl0123456789")
 
 
 def _names(reading: Reading) -> set[tm.Name]:
-    return {part for part in tm.walk(reading.value and reading.value.term) if isinstance(part, tm.Name)}
+    return {
+        part for part in tm.walk(reading.value and reading.value.term) if isinstance(part, tm.Name)
+    }
 
 
 def _parameters(survey: Survey, notation: Notation) -> frozenset[str]:
@@ -240,8 +276,12 @@ def _parameters(survey: Survey, notation: Notation) -> frozenset[str]:
         if len(letter) == 1:  # a Latin letter is an event, unless it stands beside a sequence
             listed = [item.variable for events, _ in using for item in events]
             variables = [node for node in listed if node.text not in habits.PARAMETERS]
-            return not using or bool(variables) and all(_is_sequential(notation, node) for node in variables)
-        return letter not in letters.random or (not asked and len(using) == len(survey.probabilities))
+            return not using or (
+                bool(variables) and all(_is_sequential(notation, node) for node in variables)
+            )
+        return letter not in letters.random or (
+            not asked and len(using) == len(survey.probabilities)
+        )
 
     return frozenset(filter(stands_for_parameters, habits.PARAMETERS - set(letters.chains)))
 
@@ -249,7 +289,9 @@ def _parameters(survey: Survey, notation: Notation) -> frozenset[str]:
 def _is_sequential(notation: Notation, node: Node) -> bool:
     letters = notation.letters
     usual = node.text == "O" or (letters.chains and node.text in habits.SEQUENCES)
-    return bool(letters.chain(node) or node.text in letters.sequences or usual or node.kind is Kind.MARK)
+    return bool(
+        letters.chain(node) or node.text in letters.sequences or usual or node.kind is Kind.MARK
+    )
 
 
 def _whole(context: Context, nodes: Nodes) -> Value:
@@ -257,7 +299,9 @@ def _whole(context: Context, nodes: Nodes) -> Value:
     head = nodes[0]
     if len(nodes) == 1 and head.kind is Kind.GROUP and not head.sup and 0 < len(head.body) <= 2:
         match inner := expressions.read(context, head.body):
-            case Value(tm.Use(_, (_, *_) as indices), ()) if all(isinstance(i, tm.Var) for i in indices):
+            case Value(tm.Use(_, (_, *_) as indices), ()) if all(
+                isinstance(i, tm.Var) for i in indices
+            ):
                 context.take_whole(head.sub)  # its shape, as in [a_{ij}]_{N×N}
                 return Value(inner.term, tuple(i for i in indices if isinstance(i, tm.Var)))
     return expressions.read(context, nodes)
@@ -268,5 +312,8 @@ def defined_arrays(passage: Passage) -> Iterator[tuple[tm.Name, tuple[Sort, ...]
     if passage.chain.relations[:1] in (["="], [":="]) and len(passage.chain.members) > 1:
         left, right = passage.reading(0).value, passage.reading(1).value
         if left and right and isinstance(left.term, tm.Use) and right.axes and not left.axes:
-            if len(left.term.name.sorts) < 2 and passage.notation.letters.state not in left.term.name.sorts:
+            if (
+                len(left.term.name.sorts) < 2
+                and passage.notation.letters.state not in left.term.name.sorts
+            ):
                 yield left.term.name, tuple(axis.sort for axis in right.axes)

@@ -19,8 +19,12 @@ def probability(context: Context, head: Node, bracket: Node) -> tm.Term:
     context.trace.sites.append((Role.PROBABILITY, (head, bracket)))
     context.take(head)
     under = head.sub if shapes.is_under_parameters(head) else ()
-    before, after = _two_sides(context, bracket if under else _with_variables(context, head, bracket))
-    plain = tuple(replace(node, accent="") if _is_best_path(context, node) else node for node in before)
+    before, after = _two_sides(
+        context, bracket if under else _with_variables(context, head, bracket)
+    )
+    plain = tuple(
+        replace(node, accent="") if _is_best_path(context, node) else node for node in before
+    )
     events, given = _side(context, plain), _side(context, after)
     if not (events.events or events.undated or any(n.is_mark("\\emptyset") for n in before)):
         raise unclear("this is the probability of parameters, and not of variables", (bracket,))
@@ -38,6 +42,14 @@ def probability(context: Context, head: Node, bracket: Node) -> tm.Term:
     if events.undated or given.undated:
         return _table_entry(context, events, given, version, bracket)
     term = tm.Prob(tuple(events.events), tuple(given.events), version)
+    for event in (
+        e for e in term.events + term.given if isinstance(e, tm.Is) and e.time == tm.ALWAYS
+    ):
+        if (
+            event.value.sort in context.trace.timeless
+            and tm.extent(event) in term.events + term.given
+        ):
+            raise unclear("its two values of one letter may be two variables", (bracket,))
     if plain == before:
         return term
     letters = context.letters
@@ -54,7 +66,13 @@ def version_of(context: Context, parameters: list[Node]) -> int:
     context.take_whole(tuple(parameters))
     # A subscript like the z of θ_z picks a part of one set, where a number picks another set.
     marks = {
-        node.accent + spelling(node.sub) * (spelling(node.sub).isdigit() or spelling(node.sub) in habits.ITERATIONS or spelling(node.sub) == "t")
+        node.accent
+        + spelling(node.sub)
+        * (
+            spelling(node.sub).isdigit()
+            or spelling(node.sub) in habits.ITERATIONS
+            or spelling(node.sub) == "t"
+        )
         + (f"^({spelling(shapes.superscript(node) or node.sup)})" if node.sup else "")
         for node in parameters
     }
@@ -102,7 +120,10 @@ def _side(context: Context, nodes: Nodes) -> Listing:
     pieces = split(nodes, ",")
     worded = [p for p in pieces if any(n.kind is Kind.TEXT and n.text.startswith("at") for n in p)]
     if not worded:
-        if any(node.is_mark("+", "-", "*", "/", "<", ">", "\\le", "\\ge", "\\ne", "\\in", "\\sim") for node in nodes):
+        if any(
+            node.is_mark("+", "-", "*", "/", "<", ">", "\\le", "\\ge", "\\ne", "\\in", "\\sim")
+            for node in nodes
+        ):
             raise unclear(f"it is not clear what event {spelling(nodes)} is", nodes)
         return side(context, nodes)
     found = side(context, tuple(node for piece in pieces if piece not in worded for node in piece))
@@ -110,7 +131,9 @@ def _side(context: Context, nodes: Nodes) -> Listing:
     for piece in worded:
         at = max(n for n, node in enumerate(piece) if node.kind is Kind.TEXT)
         context.take(*(node for node in piece if node.kind is Kind.TEXT))
-        value = tuple(node for node in piece[:at] if node.kind is not Kind.TEXT and node.text != DOTS)
+        value = tuple(
+            node for node in piece[:at] if node.kind is not Kind.TEXT and node.text != DOTS
+        )
         emitted = piece[0].text.lower().startswith(("o", "v", "sym"))
         index = value_of(context, value, letters.symbol if emitted else letters.state)
         found.events.append(tm.holds_value(context.time(piece[at + 1 :] or piece), index))
@@ -119,7 +142,9 @@ def _side(context: Context, nodes: Nodes) -> Listing:
 
 def _is_of_one_state(context: Context, node: Node) -> bool:
     index = shapes.offset(node.sub)
-    if index and (context.counted_by(index.letter) == TIME or index.letter in context.letters.chains):
+    if index and (
+        context.counted_by(index.letter) == TIME or index.letter in context.letters.chains
+    ):
         return False
     lettered = any(part.kind is Kind.LETTER and part.text.islower() for part in node.sub)
     return lettered and (not index or index.letter not in context.letters.timeless)
@@ -139,6 +164,8 @@ def _table_entry(
             case [], [(node,)]:
                 other = node.sub and node.text != given.undated[0][0].text
                 if other or node.text in context.values.labels.get(symbol, ()):
-                    return tm.Entry(emission, (source, context.index((node,), symbol)), None, version)
+                    return tm.Entry(
+                        emission, (source, context.index((node,), symbol)), None, version
+                    )
                 return tm.Entry(move, (source, context.index((node,), state)), None, version)
     raise unclear("a value in this probability has no time", (bracket,))

@@ -99,7 +99,9 @@ class Relation:
 
     @cached_property
     def names(self) -> frozenset[tm.Name]:
-        terms = self.sides or tuple(reading.value.term for reading in self.readings if reading.value)
+        terms = self.sides or tuple(
+            reading.value.term for reading in self.readings if reading.value
+        )
         return frozenset(part for part in tm.walk(terms) if isinstance(part, tm.Name))
 
     @property
@@ -109,7 +111,9 @@ class Relation:
     @property
     def guesses(self) -> list[str]:
         first, second = self.passage.chain.formulas[self.number : self.number + 2]
-        apart = ["its left side may be the words before it"] * (first is not second and self.is_inline)
+        apart = ["its left side may be the words before it"] * (
+            first is not second and self.is_inline
+        )
         return self.left.trace.guesses + self.right.trace.guesses + apart
 
     def otherwise(self, choice: Choice) -> Iterator[Relation]:
@@ -176,16 +180,28 @@ class Relation:
     @cached_property
     def is_set_to_zero(self) -> bool:
         """Whether a derivative is said to vanish."""
-        derivative = any(n.is_mark("\\partial", "\\nabla") for n in descend(self.passage.chain.members[0].nodes))
+        derivative = any(
+            n.is_mark("\\partial", "\\nabla") for n in descend(self.passage.chain.members[0].nodes)
+        )
         return derivative and bool(self.right.value and self.right.value.term == tm.ZERO)
 
     @cached_property
     def gives_a_family(self) -> bool:
         """Whether its right side is one named distribution, such as N(x; mu, sigma)."""
         nodes = self.right.member.nodes
-        named = nodes[0].font == "script" or nodes[0].kind in (Kind.WORD, Kind.TEXT) or nodes[0].text == "N"
+        named = (
+            nodes[0].font == "script"
+            or nodes[0].kind in (Kind.WORD, Kind.TEXT)
+            or nodes[0].text == "N"
+        )
         function = nodes[0].text in ("log", "exp") or shapes.is_big_operator(nodes[0])
-        return len(nodes) == 2 and nodes[1].is_group() and named and not function and not self.right.has_probability
+        return (
+            len(nodes) == 2
+            and nodes[1].is_group()
+            and named
+            and not function
+            and not self.right.has_probability
+        )
 
 
 def relations(passage: Passage) -> Iterator[Relation]:
@@ -215,7 +231,9 @@ def _independence(passage: Passage, n: int) -> tuple[Reading, Reading]:
         if not one or not two or len(conditions) > 1:
             raise unclear("it is not clear what is independent of what", right.nodes)
     except Unclear as problem:
-        return Reading(left, context.trace, problem=problem), Reading(right, context.trace, problem=problem)
+        return Reading(left, context.trace, problem=problem), Reading(
+            right, context.trace, problem=problem
+        )
     product = tm.times(tm.Prob(one, given), tm.Prob(two, given))
     return (
         Reading(left, context.trace, Value(tm.Prob(one + two, given))),

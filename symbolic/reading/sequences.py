@@ -29,7 +29,12 @@ def unnumbered(nodes: Nodes, letters: Letters) -> Nodes:
 
 def _counts_a_value(context: Context, nodes: Nodes) -> bool:
     """Whether the sequences' letter is an argument here, and so stands for something else."""
-    arguments = (part for node in descend(nodes) for part in (*node.sub, *sum(node.parts, ())) if not shapes.is_big_operator(node) and node.kind is not Kind.FRACTION)
+    arguments = (
+        part
+        for node in descend(nodes)
+        for part in (*node.sub, *sum(node.parts, ()))
+        if not shapes.is_big_operator(node) and node.kind is not Kind.FRACTION
+    )
     return any(part.text in context.letters.numbering and part.bare for part in arguments)
 
 
@@ -51,6 +56,8 @@ def read_against_one(context: Context, nodes: Nodes) -> Nodes:
     for part in parts:
         if len(marks) > 1 or not any(shapes.superscript_mark(n) in marks for n in descend((part,))):
             raise unclear("it is not clear which of several sequences this is about", (part,))
-    context.trace.guesses.append("it is about several sequences, which were taken to be equally long")
+    context.trace.guesses.append(
+        "it is about several sequences, which were taken to be equally long"
+    )
     context.numbered = True
     return unnumbered(nodes, letters)

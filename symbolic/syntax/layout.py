@@ -129,7 +129,9 @@ class Layout:
             if _is_dots(trimmed(row)) and has_relation(following):
                 continue  # it stands for rows that are left out
             after_words = n > 0 and has_words(found[n - 1])
-            self._add_row(_Row(formula, section, atoms.wrappers, row, n > 0, following, after_words))
+            self._add_row(
+                _Row(formula, section, atoms.wrappers, row, n > 0, following, after_words)
+            )
         if formula.standalone and found and self._open is not self._displayed:
             self._before, self._displayed = self._displayed, self._open
         for labelled in atoms.labelled:
@@ -215,7 +217,9 @@ class Layout:
         if last.source is not row.formula.source or chain.is_waiting:
             return False
         doubt = last.doubt
-        if not (_is_adjacent(chain, row, len(chain.members) - 1) and _is_unfinished(last.nodes, head)):
+        if not (
+            _is_adjacent(chain, row, len(chain.members) - 1) and _is_unfinished(last.nodes, head)
+        ):
             if related or not row.later or row.after_words:
                 return False
             if chain.relations and not any(node.is_mark(GAP) for node in row.nodes[:2]):

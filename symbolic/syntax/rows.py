@@ -238,6 +238,7 @@ def _starts_anew(last: Nodes, separator: Nodes, nodes: Nodes, following: Nodes) 
     if related:
         return marks != {SPACE} or is_condition(nodes)
     listing = DOTS in spelling(last[-2:] + nodes) or is_condition(last)
+    listing |= GAP not in marks and any(node.is_mark(PERP, NOT_PERP) for node in last)
     return not listing and (
         marks >= {",", GAP} or (is_condition(nodes) and bool(marks & {",", GAP}))
     )

@@ -13,7 +13,7 @@ from typing import Any
 from .. import terms as tm
 from ..engines.refuter import parameter_sets
 from ..gaps import Gap, Unclear
-from ..interpretation.candidates import estimate
+from ..interpretation.candidates import chooses, estimate
 from ..interpretation.claims import uses_the_data, with_versions
 from ..interpretation.glossary import Basis, Sense, names_in
 from ..interpretation.probe import probe
@@ -52,8 +52,15 @@ def against_a_pass(relation: Relation, scope: Scope, claim: Claim) -> Finding | 
     for name, sense in _senses(relation, best):
         alone = sense.basis is Basis.SOLVED and best.support(name, besides=relation) < 1
         if alone and not best.holds(relation, best.glossary.giving(name, None)):
-            reason = f"it holds if {name.key} is the {sense.meaning.label}, but nothing else shows that"
+            reason = (
+                f"it holds if {name.key} is the {sense.meaning.label}, but nothing else shows that"
+            )
             return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim, (name, sense.meaning))
+    if not tm.uses(claim, tm.End) and any(
+        probe(c) is False for c in best.interpretation.other_end(relation)
+    ):
+        reason = "it holds without the end state that other steps speak of, and fails with it"
+        return unchecked(Unclear(reason, gap=Gap.OTHER_READING), claim)
     return _in_another_model(relation, scope, claim, holds=True)
 
 
@@ -61,7 +68,10 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
     best = scope.best
     if withheld := qualified(relation, claim):
         return withheld
-    guesses = [*relation.guesses, *(g for _, sense in _senses(relation, best) for g in sense.guesses)]
+    guesses = [
+        *relation.guesses,
+        *(g for _, sense in _senses(relation, best) for g in sense.guesses),
+    ]
     guesses += (f"the condition {text} could not be read" for text in relation.ranges.unread)
     if guesses:
         return _fails_but(guesses[0], claim)
@@ -76,7 +86,11 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
                 meant = (name, rival.sense.meaning) if label else None
                 return replace(_fails_but(f"it holds if {name.key} {reading}", claim), meant=meant)
         if best.support(name) < _needed(name, sense) or _may_define(relation, name, sense, best):
-            what = f"is the {sense.meaning.label}" if sense.meaning.label else "means what it meant before"
+            what = (
+                f"is the {sense.meaning.label}"
+                if sense.meaning.label
+                else "means what it meant before"
+            )
             reason = f"it fails if {name.key} {what}, but too little shows that it does"
             meant = (name, sense.meaning) if sense.meaning.label else None
             return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim, meant)
@@ -113,8 +127,14 @@ def _qualifier(relation: Relation) -> str | None:
     if relation.sign == ROUGHLY:
         return "≈"
     passage = relation.passage
-    words = f"{passage.lead} {passage.tail}" if relation.is_inline else passage.lead * (not relation.number)
-    return cues.qualifies(relation.remark, close=True) or cues.qualifies(words, close=relation.is_inline)
+    words = (
+        f"{passage.lead} {passage.tail}"
+        if relation.is_inline
+        else passage.lead * (not relation.number or bool(relation.timeless))
+    )
+    return cues.qualifies(relation.remark, close=True) or cues.qualifies(
+        words, close=relation.is_inline
+    )
 
 
 def _is_a_match(rival: Rival, sense: Sense, relation: Relation, solution: Solution) -> bool:
@@ -131,7 +151,9 @@ def _is_a_match(rival: Rival, sense: Sense, relation: Relation, solution: Soluti
         return True  # one star serves for every way of decoding
     gain = rival.gain - (sense.earlier or 0)
     if sense.basis is Basis.STATED:
-        untested = not rival.broken and not sense.earlier and not isinstance(sense.meaning.body, tm.Entry)
+        untested = (
+            not rival.broken and not sense.earlier and not isinstance(sense.meaning.body, tm.Entry)
+        )
         return gain >= 2 or (untested and not solution.names.is_usual(rival.name, sense))
     if sense.basis is not Basis.TEXTBOOK:
         return gain >= 0
@@ -151,17 +173,26 @@ def _is_rescaled(name: Name, solution: Solution) -> bool:
 def _may_define(relation: Relation, name: Name, sense: Sense, solution: Solution) -> bool:
     """Whether a step may give its name a new value, and not be a claim about the old one."""
     names = solution.names
-    own = [clause for clause in names.clauses[name] if clause.relation is relation and not clause.reverse]
+    own = [
+        clause
+        for clause in names.clauses[name]
+        if clause.relation is relation and not clause.reverse
+    ]
     if _is_rescaled(name, solution):
         return True
     if not own or own[0].base or names.is_recursive(own[0], solution.glossary):
         return False
     usual = names.usual(name, solution.glossary)
     announced = cues.defines(relation.passage.lead) and sense.basis is not Basis.STATED
-    return (announced and "estimate" not in sense.meaning.label) or (not usual and not name.sorts)
+    unused = not solution.support(name) and relation.right.is_one_probability
+    return (announced and "estimate" not in sense.meaning.label) or (
+        not usual and (unused or not name.sorts)
+    )
 
 
-def _other_readings(relation: Relation, solution: Solution, claim: Claim) -> Iterator[tuple[Claim, str]]:
+def _other_readings(
+    relation: Relation, solution: Solution, claim: Claim
+) -> Iterator[tuple[Claim, str]]:
     """What else the step's own writing could mean."""
     interpretation, letters = solution.interpretation, relation.passage.notation.letters
     for choice, reading in (
@@ -171,46 +202,98 @@ def _other_readings(relation: Relation, solution: Solution, claim: Claim) -> Ite
     ):
         yield from ((other, reading) for other in interpretation.each(relation.otherwise(choice)))
     if resumed := relation.resumed():
-        yield from ((other, "it goes on from the display before") for other in interpretation.each(iter([resumed])))
-    yield from ((other, "the end state is meant otherwise") for other in interpretation.other_end(relation))
+        yield from (
+            (other, "it goes on from the display before")
+            for other in interpretation.each(iter([resumed]))
+        )
+    yield from (
+        (other, "the end state is meant otherwise") for other in interpretation.other_end(relation)
+    )
+    yield from (
+        (other, "it is a function of its condition")
+        for other in interpretation.over_a_condition(relation)
+    )
+    names = [part for part in tm.walk(claim) if isinstance(part, tm.Apply)]
+    if tm.uses(claim, tm.Add) and not any(chooses(tm.unfolded(name)) for name in names):
+        yield tm.replaced(claim, {name: tm.Log(name) for name in names}), "its names stand for logs"
     for near in relation.nearby:
         sides = (tm.times(*near.guards, side) for side in (claim.left, claim.right))
-        yield Claim(*sides, claim.model, claim.ordered + near.ordered), "a range in the text near it is its own"
+        yield (
+            Claim(*sides, claim.model, claim.ordered + near.ordered),
+            "a range in the text near it is its own",
+        )
     if parameter_sets(claim) > 1 and not _tells_sets_apart(solution):
         yield with_versions(claim, {}), "its parameter sets are one"
-    if claim.model.is_hmm and uses_the_data(claim) and tm.uses(relation.sides, tm.Times) and not tm.free_times(claim):
+    if (
+        claim.model.is_hmm
+        and uses_the_data(claim)
+        and tm.uses(relation.sides, tm.Times)
+        and not tm.free_times(claim)
+    ):
         tables = {p: tm.unfolded(p) for p in tm.walk(claim) if isinstance(p, tm.Apply)}
-        new = {p: estimate(claim.model, e, pooled=False) for p, e in tables.items() if isinstance(e, tm.Entry) and not tm.uses(e, tm.End, tm.At)}
+        new = {
+            p: estimate(claim.model, e, pooled=False)
+            for p, e in tables.items()
+            if isinstance(e, tm.Entry) and not tm.uses(e, tm.End, tm.At)
+        }
         yield tm.replaced(claim, new), "its table is the new estimate"
     if _is_normalised_later(relation, solution):
-        yield from ((other, "it is normalised in a later step") for other in interpretation.each(iter([replace(relation, sign=PROPORTIONAL)])))
+        yield from (
+            (other, "it is normalised in a later step")
+            for other in interpretation.each(iter([replace(relation, sign=PROPORTIONAL)]))
+        )
     left_out = {p: _without_the_event(p) for p in tm.walk(claim) if isinstance(p, tm.Prob)}
     yield tm.replaced(claim, left_out), "a variable is left out of its own condition"
     for time in tm.free_times(claim):
-        restates = isinstance(claim.left, tm.Prob) and isinstance(claim.right, tm.Prob) and not claim.left.given
+        restates = (
+            isinstance(claim.left, tm.Prob)
+            and isinstance(claim.right, tm.Prob)
+            and not claim.left.given
+        )
         if restates or (time != letters.lettering.time and time not in "ijkl"):
             yield tm.at_time(claim, time, LAST), f"{time} is the length of the sequence"
     parts = list(tm.walk(claim))
     latest = max((p for p in parts if isinstance(p, Time) and not p.var), default=FIRST)
     if latest > FIRST and LAST in tm.walk(claim, unfold=True) and not tm.uses(claim, tm.Times):
-        yield tm.transform(claim, lambda p: latest + p.offset if isinstance(p, Time) and p.var == LAST.var else p), f"the sequence has length {latest.offset}"
-    for sort in dict.fromkeys(p.sort for p in parts if isinstance(p, tm.Lit) and p.sort in claim.model.named):
+        yield (
+            tm.transform(
+                claim,
+                lambda p: latest + p.offset if isinstance(p, Time) and p.var == LAST.var else p,
+            ),
+            f"the sequence has length {latest.offset}",
+        )
+    for sort in dict.fromkeys(
+        p.sort for p in parts if isinstance(p, tm.Lit) and p.sort in claim.model.named
+    ):
         size = 1 + max(p.number for p in parts if isinstance(p, tm.Lit) and p.sort == sort)
         if size > 1 and not claim.model.named[sort].size:
-            yield replace(claim, model=claim.model.changed(sort, size=size)), f"{sort} has {size} values"
+            yield (
+                replace(claim, model=claim.model.changed(sort, size=size)),
+                f"{sort} has {size} values",
+            )
     for sort, count in relation.passage.notation.values.counts.items():
         if sort in claim.model.named and tm.uses(claim.left, tm.Mul):
-            yield replace(claim, model=claim.model.changed(sort, size=count)), f"{sort} has {count} values"
+            yield (
+                replace(claim, model=claim.model.changed(sort, size=count)),
+                f"{sort} has {count} values",
+            )
     times = [FIRST, *(Time(name, by) for name in tm.free_times(claim) for by in (0, 1))]
     for symbol in sorted(tm.free_variables(claim), key=repr):
         observed = symbol.sort == letters.symbol and symbol.sort in claim.model.named
         observed = observed and sum(v.name == symbol.name for v in tm.free_variables(claim)) == 1
         for time in times if observed and not interpretation.is_update(relation) else ():
-            yield tm.substitute(claim, {symbol: tm.At(symbol.sort, time)}), f"{symbol.name} is the symbol that was observed"
+            yield (
+                tm.substitute(claim, {symbol: tm.At(symbol.sort, time)}),
+                f"{symbol.name} is the symbol that was observed",
+            )
 
 
 def _tells_sets_apart(solution: Solution) -> bool:
-    true = (relation for relation in solution.steps if relation not in solution.defining and solution.holds(relation))
+    true = (
+        relation
+        for relation in solution.steps
+        if relation not in solution.defining and solution.holds(relation)
+    )
     return any(parameter_sets(claim) > 1 for claim in solution.interpretation.each(true))
 
 
@@ -230,7 +313,9 @@ def _is_about_a_lone_variable(relation: Relation, scope: Scope, claim: Claim) ->
     if not section.title or section.named is Named.HMM or len(claim.model.variables) < 2:
         return False
     here = [r for r in scope.relations if r.passage.section is section]
-    sorts = {p.sort for r in here for p in tm.walk(r.sides) if isinstance(p, tm.Path | tm.Var | tm.At)}
+    sorts = {
+        p.sort for r in here for p in tm.walk(r.sides) if isinstance(p, tm.Path | tm.Var | tm.At)
+    }
     named = any(r.names & scope.best.glossary.senses.keys() for r in here)
     return len(sorts) == 1 and not named and scope.best.interpretation.setting.kind is not None
 
@@ -246,7 +331,9 @@ def _without_the_event(part: Any) -> Any:
     return part
 
 
-def _in_another_model(relation: Relation, scope: Scope, claim: Claim, *, holds: bool) -> Finding | None:
+def _in_another_model(
+    relation: Relation, scope: Scope, claim: Claim, *, holds: bool
+) -> Finding | None:
     """With this step left out of the count, is a model in which it goes the other way as likely?"""
     best = scope.best
     for rival in scope.solutions[1:]:
@@ -255,8 +342,14 @@ def _in_another_model(relation: Relation, scope: Scope, claim: Claim, *, holds: 
             continue
         with suppress(Unclear):
             other = rival.interpretation.claim(relation)
-            if (not rival.holds(relation)) if holds else (rival.holds(relation) or not other.model.stated):
+            if (
+                (not rival.holds(relation))
+                if holds
+                else (rival.holds(relation) or not other.model.stated)
+            ):
                 outcome = "holds" if holds else "fails"
-                reason = f"it {outcome} in the model that was read, but the text fits another as well"
+                reason = (
+                    f"it {outcome} in the model that was read, but the text fits another as well"
+                )
                 return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
     return None

@@ -25,14 +25,22 @@ def is_probabilistic(reading: Reading, solution: Solution) -> bool:
     known = {
         name.letter
         for name in glossary.senses
-        if any(tm.uses(glossary.senses[n].meaning.body, tm.Prob, tm.Entry, tm.Opaque) for n in glossary.reach(frozenset([name])) if n in glossary.senses)
+        if any(
+            tm.uses(glossary.senses[n].meaning.body, tm.Prob, tm.Entry, tm.Opaque)
+            for n in glossary.reach(frozenset([name]))
+            if n in glossary.senses
+        )
     }
     if not reading.value:
         return bool(reading.indexed & (known | usual if model.stated else known))
-    if tm.uses(reading.value.term, tm.Prob, tm.Entry, tm.Same) or (reading.value.axes and model.stated):
+    if tm.uses(reading.value.term, tm.Prob, tm.Entry, tm.Same) or (
+        reading.value.axes and model.stated
+    ):
         return True
     names = [part for part in tm.walk(reading.value.term) if isinstance(part, tm.Name)]
-    timed = (name for name in names if name.sorts[1:] and name.sorts[0] == tm.TIME != name.sorts[-1])
+    timed = (
+        name for name in names if name.sorts[1:] and name.sorts[0] == tm.TIME != name.sorts[-1]
+    )
     letters = {letter for letter, parts in habits.TEXTBOOK if habits.TIME in parts}
     messages = any(name.letter in letters or set(name.sorts) & set(model.named) for name in timed)
     return messages or any(name in glossary.senses and name.letter in known for name in names)
@@ -43,7 +51,17 @@ def is_about_a_model(relation: Relation, solution: Solution) -> bool:
     if relation.sign in INDEPENDENCES:
         letters = relation.passage.notation.letters
         sorts = {part.sort for part in tm.walk(relation.sides) if isinstance(part, tm.Path)}
-        return bool(sorts & {*letters.chains.values(), *letters.timeless, *solution.interpretation.setting.model.named}) or not relation.sides
+        return (
+            bool(
+                sorts
+                & {
+                    *letters.chains.values(),
+                    *letters.timeless,
+                    *solution.interpretation.setting.model.named,
+                }
+            )
+            or not relation.sides
+        )
     members = range(len(relation.passage.chain.members))
     return any(is_probabilistic(relation.passage.reading(n), solution) for n in members)
 
@@ -58,8 +76,16 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
         return NO_CLAIM
     if not (left or right or relation.has_decimals or solution.holds(relation)):
         return NO_CLAIM  # sizes or whole numbers beside a probability, as in a note on shapes
-    lone = relation.left.is_one_probability or (relation.left.is_one_symbol and not _is_timed(relation))
-    if relation.is_inline and lone and numbers[1] and not relation.has_decimals and not solution.holds(relation):
+    lone = relation.left.is_one_probability or (
+        relation.left.is_one_symbol and not _is_timed(relation)
+    )
+    if (
+        relation.is_inline
+        and lone
+        and numbers[1]
+        and not relation.has_decimals
+        and not solution.holds(relation)
+    ):
         return Finding(Verdict.DEFINITION, "speaks of one value")
     if values[0] and isinstance(values[0].term, tm.Count):
         return NO_CLAIM
@@ -67,7 +93,9 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
         return Finding(Verdict.SKIPPED, "names or chooses a set of parameters")
     if relation.lists_entries and not solution.holds(relation):
         return Finding(Verdict.DEFINITION, "names a table by its entries")
-    if relation.is_set_to_zero or (_has_a_multiplier(relation, solution) and not solution.holds(relation)):
+    if relation.is_set_to_zero or (
+        _has_a_multiplier(relation, solution) and not solution.holds(relation)
+    ):
         return Finding(Verdict.SKIPPED, "is an equation to solve, and no identity")
     if _gives_a_law(relation, solution, right):
         return Finding(Verdict.DEFINITION, "chooses the form of a distribution")
@@ -80,7 +108,12 @@ def _is_timed(relation: Relation) -> bool:
 
 def _has_a_multiplier(relation: Relation, solution: Solution) -> bool:
     sides = relation.sides
-    return bool(sides and sides[1] == tm.ZERO and isinstance(sides[0], tm.Add) and (solution.unknown(relation) or any(not name.sorts for name in relation.names)))
+    return bool(
+        sides
+        and sides[1] == tm.ZERO
+        and isinstance(sides[0], tm.Add)
+        and (solution.unknown(relation) or any(not name.sorts for name in relation.names))
+    )
 
 
 def _gives_a_law(relation: Relation, solution: Solution, probabilistic: bool) -> bool:
@@ -97,12 +130,18 @@ def _gives_a_law(relation: Relation, solution: Solution, probabilistic: bool) ->
     written = relation.left.is_one_probability
     if relation.gives_a_family and (entry or written):
         return True
+    if relation.names & interpretation.setting.potentials:
+        return False
     if probabilistic or not (entry or written) or relation.right.has_probability:
         return False
     right = relation.right.value
     if right and tm.is_numeric(right.term):
         particular = not tm.free_variables(term) and not tm.uses(term, tm.At)
-        return particular and not solution.holds(relation) and (bool(entry) or not model.stated or bool(relation.timeless))
+        return (
+            particular
+            and not solution.holds(relation)
+            and (bool(entry) or not model.stated or bool(relation.timeless))
+        )
     if not entry or not right or right.axes or not isinstance(child := entry.indices[-1], tm.Var):
         return bool(entry) or not model.stated or bool(relation.timeless)
     # A formula for a whole row must at least sum to 1, unless it is a density.

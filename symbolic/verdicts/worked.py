@@ -66,12 +66,18 @@ class Example:
                 value = _evaluator(_NO_MODEL, {}).value(number, {})
             except (Unclear, Undefined, Inexact, TooLarge):
                 return False
-            at = [i.number for i in entry.indices if isinstance(i, Lit) and i.number >= 0] if entry else []
+            at = (
+                [i.number for i in entry.indices if isinstance(i, Lit) and i.number >= 0]
+                if entry
+                else []
+            )
             if not entry or len(at) < len(entry.indices) or not isinstance(value, fmpq):
                 return False
             stated[entry.factor, tuple(at)] = value
         # A whole table replaces an earlier example's, which may have been larger.
-        whole_tables = {factor for factor, at in stated if at[0] == 1} & {f for f, at in stated if not at[0]}
+        whole_tables = {factor for factor, at in stated if at[0] == 1} & {
+            f for f, at in stated if not at[0]
+        }
         self.confirmed = False
         self.entries = {k: x for k, x in self.entries.items() if k[0] not in whole_tables} | stated
         return True
@@ -80,7 +86,9 @@ class Example:
         """None unless the numbers make up the whole model."""
         sizes = dict.fromkeys(model.named, 1)
         for factor, at in self.entries:
-            for name, value in zip([*(p.variable for p in factor.parents), factor.child], at, strict=True):
+            for name, value in zip(
+                [*(p.variable for p in factor.parents), factor.child], at, strict=True
+            ):
                 sizes[name] = max(sizes.get(name, 1), value + 1)
         shape = Shape(tuple((name, sizes[name]) for name in model.named), length)
         if max(sizes.values(), default=0) > _LARGEST_TABLE or length > _LONGEST_SEQUENCE:
@@ -131,12 +139,17 @@ class Example:
         finding = self._checked(relation, claim)
         if not tm.is_numeric(claim.left) or not tm.is_numeric(claim.right):
             if finding.witness and not self.confirmed:
-                raise _missing("it fails on the latest numbers, but no other step shows that they are meant")
+                raise _missing(
+                    "it fails on the latest numbers, but no other step shows that they are meant"
+                )
             self.confirmed |= not finding.witness
         for name in solution.glossary.reach(relation.names) if finding.witness else ():
             sense = solution.glossary.senses[name]
             if sense.basis in (Basis.COMMON, Basis.SOLVED) and not solution.support(name):
-                raise Unclear(f"it fails if {name.key} is the {sense.meaning.label}, but too little shows that it is", gap=Gap.WEAK_EVIDENCE)
+                raise Unclear(
+                    f"it fails if {name.key} is the {sense.meaning.label}, but too little shows that it is",
+                    gap=Gap.WEAK_EVIDENCE,
+                )
         return finding
 
     def _checked(self, relation: Relation, claim: Claim) -> Finding:
@@ -145,7 +158,9 @@ class Example:
             witness = _calculate(claim, self, first, roughly=relation.sign == ROUGHLY)
             for other, reading in _other_logarithms(claim) if witness else ():
                 if _is_close(other, self, first):
-                    raise Unclear(f"it fails as read, but holds if {reading}", gap=Gap.OTHER_READING)
+                    raise Unclear(
+                        f"it fails as read, but holds if {reading}", gap=Gap.OTHER_READING
+                    )
         except (Undefined, Inexact, TooLarge):
             raise _missing("its value on the example could not be calculated") from None
         if not witness:
@@ -174,7 +189,10 @@ def _other_logarithms(claim: Claim) -> Iterator[tuple[Claim, str]]:
         yield tm.replaced(claim, logs), f"its logarithms are to the base {base}"
     for part in tm.walk(claim):
         if isinstance(part, tm.Definition) and not tm.uses(part, tm.Log):
-            yield tm.redefined(claim, {part: tm.Log(part.body)}), f"{part.name} is the log of its definition"
+            yield (
+                tm.redefined(claim, {part: tm.Log(part.body)}),
+                f"{part.name} is the log of its definition",
+            )
 
 
 def _evaluator(model: Parameters, values: Scope) -> Evaluator:
@@ -260,7 +278,11 @@ def _agree(claim: Claim, evaluator: Evaluator, stated: set[Fraction], strictly: 
     if overlap(None if strictly else carried, fmpq(0)):
         return True
     rounds_its_terms = not any(map(_is_result, (claim.left, claim.right)))
-    if (rounds_its_terms and overlap(lambda _: strictly, fmpq(0))) or overlap(carried, fmpq(0)) or overlap(carried, fmpq(99, 100)):
+    if (
+        (rounds_its_terms and overlap(lambda _: strictly, fmpq(0)))
+        or overlap(carried, fmpq(0))
+        or overlap(carried, fmpq(99, 100))
+    ):
         raise _missing(
             "its last digit is off, as it would be if digits were cut or rounded on the way"
         )
