@@ -98,7 +98,7 @@ def _repeats(term: tm.Term) -> int:
 def attempt(
     relation: Relation, scope: Scope, edits: list[Edit], *, on_left: bool, defining: bool = False
 ) -> Mended | None:
-    """The edits, if the step then holds and says something; a definition has only to be readable."""
+    """The edits, if the step then holds and says something. A definition need only be read."""
     before = relation.left if on_left else relation.right
     member = before.member
     inside = all(member.start <= start <= end <= member.end for start, end, _ in edits)
@@ -144,7 +144,7 @@ def search(relation: Relation, scope: Scope) -> list[Mended]:
 
 
 def _same(one: Mended, other: Mended) -> bool:
-    """Whether two edits give one formula, but for its bound letters and the order of its factors."""
+    """Whether two edits give one formula, up to bound letters and the order of factors."""
     forms = {(m.on_left, _nameless(m.after.value.term)) for m in (one, other) if m.after.value}
     return len(forms) == 1
 

@@ -33,18 +33,10 @@ def place(source: Source, span: Span) -> Place:
 
 
 def bare_step(relation: Relation, verdict: Verdict, message: str) -> Step:
-    right = relation.right.member
-    sides = (_side(reading) for reading in relation.readings)
-    where = place(right.source, (right.start, right.end))
-    return Step(
-        verdict,
-        right.source.cell,
-        *sides,
-        relation.sign,
-        message,
-        where,
-        condition=relation.condition,
-    )
+    member, sides = relation.right.member, (_side(relation.left), _side(relation.right))
+    where = place(member.source, (member.start, member.end))
+    step = Step(verdict, member.source.cell, *sides, relation.sign, message, where)
+    return replace(step, condition=relation.condition)
 
 
 def explained(relation: Relation, scope: Scope, finding: Finding) -> Step:
@@ -185,7 +177,8 @@ class _Explainer:
             step = _marking(step, relation, found[0].before, found[0].span)
             step = replace(step, fix=found[0].fix(), help=self._other_orientation(found[0]))
         elif relation.sign == "=" and not tm.is_numeric(claim.right) and not finding.meant:
-            if mending.holds(replace(relation, sign=PROPORTIONAL), scope, relation):
+            scaled = replace(relation, sign=PROPORTIONAL)
+            if mending.holds(scaled, scope, relation):
                 notes.append("the two sides are proportional: \\propto would be right")
         return replace(step, notes=tuple(notes))
 

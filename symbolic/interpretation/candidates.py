@@ -37,7 +37,7 @@ def candidates(model: Model, sorts: tuple[Sort, ...], *, dated: bool) -> tuple[M
         if len(times) == 1 or (dated and not times):
             found += family.at_a_time(values)
         elif len(times) == 2 and len(values) == 1:
-            found += family.over_a_stretch(*times, values[0])
+            found += family.over_a_stretch(times[0], times[1], values[0])
         elif not times and not values:
             found += family.totals()
     numbers = [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,7 +16,7 @@ from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, Relation, Sides
 from ..terms import FIRST, LAST, LENGTH, TIME, Claim, End, Entry, Is, Path, Prob, Time
 from . import factors
 from .candidates import chooses, estimate
-from .glossary import Glossary
+from .glossary import Glossary, names_in
 from .probe import probe
 from .settings import Setting
 
@@ -77,14 +77,14 @@ class Interpretation:
         """A proportionality, as one between functions of something that its head is given."""
         if relation.sign != PROPORTIONAL or not relation.sides:
             return
-        for claim in self.each(iter([replace(relation, sign="=")])):
+        for claim in self.each([replace(relation, sign="=")]):
             head = tm.unfolded(claim.left)
             for domain in head.given if isinstance(head, Prob) else ():
                 if isinstance(domain, Path) and domain.start == domain.stop:
                     left, right = _normalised((claim.left, claim.right), [domain])
                     yield replace(claim, left=left, right=right)
 
-    def each(self, relations: Iterator[Relation]) -> Iterator[Claim]:
+    def each(self, relations: Iterable[Relation]) -> Iterator[Claim]:
         for relation in relations:
             with suppress(Unclear):
                 yield self.claim(relation)
@@ -217,18 +217,15 @@ class Interpretation:
         ):
             return None
         for factor in right.factors:
-            use = (
-                factor.base
-                if isinstance(factor, tm.Pow) and factor.exponent == tm.MINUS_ONE
-                else factor
-            )
-            if isinstance(use, tm.Use) and use.name not in self.glossary.senses:
-                if use.name.letter in _NORMALISERS and set(use.name.sorts) <= {TIME} | _given(left):
-                    rest = tm.times(*(other for other in right.factors if other is not factor))
-                    normalised = isinstance(tm.unfolded(self.glossary.resolved(left)), Prob | Entry)
-                    return (
-                        (left, rest) if normalised and use.name not in set(tm.walk(rest)) else None
-                    )
+            use = factor
+            if isinstance(factor, tm.Pow) and factor.exponent == tm.MINUS_ONE:
+                use = factor.base
+            if not isinstance(use, tm.Use) or use.name in self.glossary.senses:
+                continue
+            if use.name.letter in _NORMALISERS and set(use.name.sorts) <= {TIME} | _given(left):
+                rest = tm.times(*(other for other in right.factors if other is not factor))
+                normalised = isinstance(tm.unfolded(self.glossary.resolved(left)), Prob | Entry)
+                return (left, rest) if normalised and use.name not in names_in(rest) else None
         return None
 
     def _require_numbers(self, relation: Relation, sides: Sides) -> None:

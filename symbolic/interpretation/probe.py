@@ -41,7 +41,7 @@ def probe(claim: tm.Claim) -> bool | None:
 def _world(
     model: Model, shape: Shape, trial: int, sets: int
 ) -> tuple[list[Distribution], dict[object, Number]]:
-    """Some tables, and the values that names have had on them. The sequences are always the same."""
+    """Some tables, and the values that names have had on them and on their one sequence."""
     return [drawn(model, shape, trial, f"{trial} {n}", FINE) for n in range(sets)], {}
 
 

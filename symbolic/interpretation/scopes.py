@@ -36,7 +36,7 @@ class Scope:
 def scopes(
     contents: Mapping[Section, Content], mentions: list[Passage], *, on_topic: bool
 ) -> Iterator[Scope]:
-    """A scope ends where the model changes, an outermost section starts, or a name is defined anew."""
+    """A scope ends at another model, an outermost section, or a name that is defined anew."""
     contents = dict(part for item in contents.items() for part in _by_model(*item))
     options = settings(contents, on_topic=on_topic)
     runs: list[list[Section]] = []
@@ -64,14 +64,16 @@ def scopes(
 def _by_model(section: Section, content: Content) -> Iterator[tuple[Section, Content]]:
     """A second factorisation that the words bring in as a model opens a section of its own."""
     parts: list[list[Relation]] = [[]]
-    stated = False
+    stated: set[str] = set()
     for passage, group in groupby(content.relations, lambda relation: relation.passage):
         chain = list(group)
         found = factors.statement(chain) if len(chain) == 1 else None
         head = chain[0].sides and chain[0].sides[0]
         if found and found.kind == "joint" and isinstance(head, tm.Prob) and not head.given:
-            parts += [[]] * (stated and cues.brings_a_model(passage.lead))
-            stated = True
+            variables = {variable.name for variable in found.variables}
+            if stated and not variables < stated and cues.brings_a_model(passage.lead):
+                parts.append([])
+            stated |= variables
         parts[-1] += chain
     yield section, replace(content, relations=parts[0])
     for relations in parts[1:]:
@@ -207,9 +209,9 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
         return False  # no table has one number throughout: this speaks of some entry
     tables = {part.factor for part in parts if isinstance(part, Entry)}
     probabilities = [part for part in parts if isinstance(part, tm.Prob)]
-    if isinstance(tm.unfolded(sides[0]), Entry) or (entries[1] and len(tables) == 2):
-        if not probabilities and not any(isinstance(part, tm.At) for part in parts):
-            return True
+    sets_a_table = isinstance(tm.unfolded(sides[0]), Entry) or (entries[1] and len(tables) == 2)
+    if sets_a_table and not probabilities and not any(isinstance(p, tm.At) for p in parts):
+        return True
     simple = all(
         len(p.events) == 1
         and len(p.given) < 2

@@ -85,11 +85,12 @@ class Names:
         roles = {TIME: habits.TIME} | dict(
             zip((v.name for v in variables), (habits.STATE, habits.SYMBOL), strict=False)
         )
-        key = (name.key, tuple(roles.get(sort) for sort in name.sorts))
+        known = all(sort in roles for sort in name.sorts)
+        key = (name.key, tuple(roles[sort] for sort in name.sorts) if known else ())
         firm = self.model.is_hmm or len(variables) == 1
-        label = habits.TEXTBOOK.get(key)  # type: ignore[arg-type]
+        label = habits.TEXTBOOK.get(key)
         basis = Basis.TEXTBOOK if label and firm else Basis.COMMON
-        label = label or habits.COMMON.get(key) or self._by_shape(name, glossary)  # type: ignore[arg-type]
+        label = label or habits.COMMON.get(key) or self._by_shape(name, glossary)
         if label == "move" and (said := self._orientation(name, glossary)):
             label, basis = said, Basis.STATED
         if not label or not (meaning := self.labelled(name, label)):
@@ -119,9 +120,8 @@ class Names:
         if rules or proportional:
             pooled = "pooled " * any(tm.uses(rule, tm.Sequences) for rule in rules)
             meaning = self.labelled(name, f"{pooled}estimate of the {label}")
-            return meaning and Sense(
-                meaning, Basis.TEXTBOOK if sense.basis is not Basis.COMMON else Basis.COMMON
-            )
+            basis = Basis.COMMON if sense.basis is Basis.COMMON else Basis.TEXTBOOK
+            return Sense(meaning, basis) if meaning else None
         return Sense(Meaning(replace(entry, version=version(name.mark)), label), Basis.COMMON)
 
     def _by_shape(self, name: Name, glossary: Glossary) -> str | None:

@@ -66,14 +66,9 @@ def settings(
         if base.origin == UNSTATED and (id(letters) in shown or on_topic or letters.declared):
             base = _named(Named.HMM, letters, SHOWN)
         named = _named(section.named, letters) if section.named else None
-        same = (
-            named
-            and base.origin != SHOWN
-            and (base.kind is named.kind is not None or _spells_out(base, named, section))
-        )
-        same = same or (
-            base.origin == DECLARED and keeper and not (keeper.title and contents[keeper].relations)
-        )
+        # A declaration that stands before all formulas of its section is for what follows.
+        ahead = bool(keeper and not (keeper.title and contents[keeper].relations))
+        same = (base.origin == DECLARED and ahead) or _names_again(base, named, section)
         setting = _stated(base if not named or same else named, content, section)
         if setting.kind is Named.HMM and _shows_more_parents(content, setting.model):
             setting = Setting(origin=UNSPELLED)
@@ -107,13 +102,12 @@ def _shows_more_parents(content: Content, model: Model) -> bool:
     return symbol in content.regressed
 
 
-def _spells_out(base: Setting, named: Setting, section: Section) -> bool:
-    """Whether prose only speaks again of the model that is already stated."""
-    return (
-        base.origin in (DECLARED, STATED)
-        and not section.titled
-        and base.model.is_hmm == named.model.is_hmm
-    )
+def _names_again(base: Setting, named: Setting | None, section: Section) -> bool:
+    """Whether a section only speaks again of the model that is in force."""
+    if not named or base.origin == SHOWN:
+        return False
+    spelled = base.origin in (DECLARED, STATED) and base.model.is_hmm == named.model.is_hmm
+    return base.kind is named.kind is not None or (spelled and not section.titled)
 
 
 def _named(kind: Named, letters: Letters, origin: str = NAMED) -> Setting:
@@ -276,24 +270,14 @@ def _shown(setting: Setting, options: list[Setting], content: Content) -> float:
     others = [option.model for option in options if option.model != setting.model]
     if not others:
         return 0
-    parts = (part for r in content.relations for part in tm.walk(r.sides))
-    for part in parts:
-        if isinstance(part, tm.Prob) and part.given and (entry := as_entry(part, setting.model)):
-            if entry.time and entry.time.var and not any(as_entry(part, model) for model in others):
-                return 2
-        elif (
-            isinstance(part, tm.Name)
-            and setting.model.is_hmm
-            and part.key in ("\\alpha", "\\beta", "b")
-        ):
-            if not any(
-                set(model.named) >= set(setting.model.named)
-                and model.hidden
-                and any(v.parents for v in model.variables[:1])
-                for model in others
-            ):
-                return 2
-    return 0
+    parts = [part for r in content.relations for part in tm.walk(r.sides)]
+    for part in (part for part in parts if isinstance(part, tm.Prob) and part.given):
+        entry = as_entry(part, setting.model)
+        if entry and entry.time and entry.time.var and not any(as_entry(part, m) for m in others):
+            return 2
+    passes = any(isinstance(p, tm.Name) and p.key in ("\\alpha", "\\beta", "b") for p in parts)
+    alike = (m for m in others if set(m.named) >= set(setting.model.named) and m.hidden)
+    return 2 * (passes and setting.model.is_hmm and not any(m.variables[0].parents for m in alike))
 
 
 def _other_roles(setting: Setting, section: Section, content: Content) -> list[Setting]:

@@ -194,7 +194,7 @@ class Solution:
         return True
 
     def _blame(self, name: Name, stated: Sense, rivals: list[Rival]) -> bool:
-        """If the formulas need the usual meaning and none needs the stated one, that is at fault."""
+        """A definition is at fault if the formulas need the usual meaning, and none needs it."""
         usual = self.before.senses.get(name) or self.names.usual(name, self.glossary)
         body = stated.meaning.body
         odd = (

@@ -21,7 +21,10 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
 
 
-_HMM = r"hidden[- ]markov|(?<![a-z])HMMs?(?![a-z])|state[- ]space|隐式?马|隱馬|隠れマルコフ|은닉 ?마[르코]"
+_HMM = (
+    r"hidden[- ]markov|(?<![a-z])HMMs?(?![a-z])|state[- ]space"
+    r"|隐式?马|隱馬|隠れマルコフ|은닉 ?마[르코]"
+)
 _QUALIFIERS = (
     r"auto-?regressive|(?:second|third|higher|2nd|[nk]-?th)[- ]order|trigram|input[-–/ ]+output"
     r"|factorial|coupled|switching|recurrent|arc[- ]emitting|pair|hierarchical"
@@ -32,7 +35,9 @@ _NAMES = {
     Named.RELATIVE: _pattern(
         rf"(?:{_QUALIFIERS})[- ]?(?:{_HMM}|markov|emission|tagger|linear dyn|状态空间|马尔[可科]夫)"
         r"|\b(?:AR|IO)-?HMMs?\b|\bHSMM|\bSLDS|semi[- ]markov|POMDP|\bMEMM|maximum.entropy markov"
-        r"|(?:in|non-?)homogeneous (?:hidden )?markov|\bCTC\b|connectionist temporal|chain of order|最大熵马|半马尔[可科]夫"
+        r"|(?:in|non-?)homogeneous (?:hidden )?markov|\bCTC\b|connectionist temporal"
+        r"|chain of (?:the )?(?:second |third |higher )?order|auto-?regressive model"
+        r"|最大熵马|半马尔[可科]夫"
     ),
     Named.HMM: _pattern(
         _HMM
@@ -40,8 +45,9 @@ _NAMES = {
         r"|维特比|前向.?后向|卡尔曼"
     ),
     Named.OTHER: _pattern(
-        r"\bCRFs?\b|random field|bayes(?:ian)? net|belief net|na[iï]ve bayes|markov (?:net|decision)"
-        r"|reinforcement learning|diffusion model|随机场|贝叶斯网|朴素贝叶斯"
+        r"\bCRFs?\b|random field|bayes(?:ian)? net|belief net|na[iï]ve bayes"
+        r"|markov (?:net|decision)|reinforcement learning|diffusion model"
+        r"|随机场|贝叶斯网|朴素贝叶斯"
     ),
     Named.CHAIN: _pattern(
         r"markov (?:chain|model|process)|马尔[可科]夫(?:链|模型|过程)|マルコフ連鎖"
@@ -55,8 +61,14 @@ _IN_PASSING = _pattern(
 )
 _SUPPOSES = _pattern(r"\b(?:suppos(?:e|ing)|assum(?:e|ing)|if|impos(?:e|ing))\b|假设|假定|如果|若")
 _ASSUMES = _pattern(r"\b(?:suppose|assume)\b|假设|假定")
-_CONDITIONS = r"\b(?:suppos(?:e|ing)|if|when(?:ever)?|unless|provided|in the (?:special )?case)\b|如果|若|当(?!前|然)"
-_PROPERTIES = r"=|stationar|symmetric|uniform|independen|determinis|homogen|equilibrium|\\subset|\bequal|\bzero|平稳|独立|对称|均匀"
+_CONDITIONS = (
+    r"\b(?:suppos(?:e|ing)|if|when(?:ever)?|unless|provided|in the (?:special )?case)\b"
+    r"|如果|若|当(?!前|然)"
+)
+_PROPERTIES = (
+    r"=|stationar|symmetric|uniform|independen|determinis|homogen|equilibrium|\\subset"
+    r"|\bequal|\bzero|平稳|独立|对称|均匀"
+)
 # A condition before a display counts only if it is one that a model or a time could meet.
 _CONDITIONAL = _pattern(rf"({_CONDITIONS})[^,，:]*(?:{_PROPERTIES}|[<>]|\\[lg]e)")
 # These make a special case of what they lead up to, with no "if".
@@ -65,7 +77,8 @@ _SPECIAL = _pattern(
 )
 # A model in words: these dependences are not the plain HMM's.
 _DEPARTS = _pattern(
-    r"\b(?:observations?|emissions?|outputs?) (?:also )?depends? (?:also )?on the (?:previous|last|preceding) (?:observation|emission|output)"
+    r"\b(?:observations?|emissions?|outputs?) (?:also )?depends? (?:also )?on the "
+    r"(?:previous|last|preceding) (?:observation|emission|output)"
     r"|\bdepends? on the (?:(?:previous|last) two|two (?:previous |preceding )?states)"
 )
 _ANOTHER = _pattern(r"\b(?:model|graph|network|collider|fork|chain(?! rule)|instead)\b")

@@ -32,7 +32,7 @@ ITERATIONS = {"new", "old", "next", "prev", "ML", "MLE", "+", "-"}
 
 # The arguments of a name, and the label of its meaning in `interpretation/candidates.py`.
 # These hold wherever a document gives no evidence.
-TEXTBOOK = {
+TEXTBOOK: dict[tuple[str, tuple[Part, ...]], str] = {
     ("\\pi", (STATE,)): "start",
     ("a", (STATE, STATE)): "move",
     ("A", (STATE, STATE)): "move",
@@ -45,7 +45,7 @@ TEXTBOOK = {
     ("\\delta", (TIME, STATE)): "best score",
 }
 # These are tried first, but accuse no step until another one has borne them out.
-COMMON = {
+COMMON: dict[tuple[str, tuple[Part, ...]], str] = {
     **dict.fromkeys(((c, (STATE,)) for c in ("\\Pi", "pi", "\\delta")), "start"),
     **dict.fromkeys(((c, (STATE, STATE)) for c in ("P", "T", "\\Gamma", "\\Psi")), "move"),
     **dict.fromkeys(((c, (STATE, SYMBOL)) for c in "eE"), "emission"),

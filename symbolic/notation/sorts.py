@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
+from itertools import pairwise
 
 from ..syntax.layout import Chain
 from ..syntax.nodes import Kind, Node, Nodes, spelling, split
@@ -105,9 +106,9 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
     forms = [(chain, form) for chain, s in surveys.items() for form in forms_in(s, speller)]
     votes: dict[str, Counter[Sort]] = defaultdict(Counter)
     for chain, survey in surveys.items():
-        for letter, sort in _in_events(survey, letters):
-            pins.append((_Rank.EVENT, (chain, letter), sort))
-            votes[letter][sort] += 1
+        for name, own in _in_events(survey, letters):
+            pins.append((_Rank.EVENT, (chain, name), own))
+            votes[name][own] += 1
     for chain, form in forms:
         for n, nodes in enumerate(form.arguments):
             slot, written = form.slot(n), offset(nodes)
@@ -119,35 +120,27 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
                 if not written:  # s_j
                     usual = letters.symbol if nodes[0].text in "vV" else None
                     pins.append((_Rank.KIND, (chain, letter), _VALUE))
-                    pins.append(
-                        (_Rank.HABIT, (chain, letter), letters.chain(nodes[0]) or usual or _VALUE)
-                    )
+                    usual = letters.chain(nodes[0]) or usual or _VALUE
+                    pins.append((_Rank.HABIT, (chain, letter), usual))
                 elif written.by:
-                    pins.append(
-                        (
-                            _Rank.KIND if letter not in "ijkl" else _Rank.SHARED,
-                            (chain, letter),
-                            TIME,
-                        )
-                    )
+                    firmness = _Rank.SHARED if letter in "ijkl" else _Rank.KIND
+                    pins.append((firmness, (chain, letter), TIME))
             elif is_lagged(nodes):
                 pins.append((_Rank.EVENT, slot, TIME))
             elif sort := _variable_sort(letters, nodes[0]):
                 pins.append((_Rank.EVENT, slot, sort))
             elif nodes[0].text in speller.named_values:
                 pins.append((_Rank.SHARED, slot, _VALUE))
-            if before and slot in before.of_slots:
-                known = {TIME, letters.state, letters.symbol, *letters.chains.values()}
-                pins += [(_Rank.EARLIER, slot, before.of_slots[slot])] * (
-                    before.of_slots[slot] in known
-                )
+            earlier = before.of_slots.get(slot) if before else None
+            if earlier in {TIME, letters.state, letters.symbol, *letters.chains.values()}:
+                pins.append((_Rank.EARLIER, slot, earlier or TIME))
         pins += ((_Rank.TEXTBOOK, form.slot(n), s) for n, s in enumerate(_textbook(letters, form)))
     for key in dict.fromkeys(key for _, key in links):
         pins += _by_letter(key, votes.get(key[1], Counter()), letters)
 
     for rank in _Rank:
-        for _, key, sort in (pin for pin in pins if pin[0] is rank):
-            unifier.settle(key, sort)
+        for _, pinned, sort in (pin for pin in pins if pin[0] is rank):
+            unifier.settle(pinned, sort)
         if rank is _Rank.SHOWN:
             shown: dict[Slot, Counter[Sort]] = defaultdict(Counter)
             for slot, key in links:
@@ -205,8 +198,7 @@ def _by_letter(
 
 def _in_events(survey: Survey, letters: Letters) -> Iterator[tuple[str, Sort]]:
     """The times of variables, and the letters that are given as their values."""
-    for letter in sorted(survey.times):
-        yield letter, TIME
+    yield from ((time, TIME) for time in sorted(survey.times))
     events = [(item.variable, item.value) for item in survey.items]
     for row in survey.rows:  # also in indicators, and under sums
         events += ((a[-1], b[:1]) for a, b in _equations(row) if letters.chain(a[-1]) and a[-1].sub)
@@ -225,7 +217,7 @@ def _in_events(survey: Survey, letters: Letters) -> Iterator[tuple[str, Sort]]:
 
 def _equations(row: Nodes) -> Iterator[tuple[Nodes, Nodes]]:
     sides = split(row, "=", "\\ne")
-    return ((a, b) for a, b in zip(sides, sides[1:], strict=False) if a and b)
+    return ((a, b) for a, b in pairwise(sides) if a and b)
 
 
 def _textbook(letters: Letters, form: Form) -> list[Sort]:

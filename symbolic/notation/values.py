@@ -54,9 +54,9 @@ def labels(survey: Survey, letters: Letters, before: Values) -> dict[Sort, tuple
         if all(len(e) == 1 and e[0].kind in kinds and e[0].bare for e in entries):
             found[sort] = [entry[0].text for entry in entries]
     for item in survey.items:
-        sort, value = letters.chain(item.variable), item.value
-        if sort and value and value[0].kind in _WORDS and value[0].text not in _EDGES:
-            known = found.setdefault(sort, [])
+        own, value = letters.chain(item.variable), item.value
+        if own and value and value[0].kind in _WORDS and value[0].text not in _EDGES:
+            known = found.setdefault(own, [])
             known += [value[0].text] * (value[0].text not in known)
     return {sort: tuple(names) for sort, names in found.items()}
 

@@ -158,7 +158,7 @@ def _in_one_product(survey: Survey, one: str, other: str) -> bool:
 
 
 def _shapes_of_roles(survey: Survey) -> Iterator[tuple[str, float]]:
-    """Votes for being hidden. Each shape votes twice at most, so that none can outshout the rest."""
+    """Votes for being hidden. Each shape votes twice at most, so that none drowns the rest."""
     votes: Counter[tuple[str, str, float]] = Counter()
     for events, given in survey.dated:
         for one, run in permutations(events + given, 2):
@@ -193,7 +193,7 @@ def _tied(survey: Survey, uses: Counter[str], declared: Declared) -> dict[str, s
             chains[family(value)] = chains[own]
     for key in "hidden", "observed":
         names = [letter.lower() for letter in declared.get(key, [])]
-        chains |= dict.fromkeys(names, chains[names[0]])
+        chains |= dict.fromkeys(names, chains[names[0]]) if names else {}
     return {name: chains.get(target, target) for name, target in chains.items()}
 
 

@@ -251,7 +251,8 @@ def _domain(context: Context, binder: Binder, letter: Nodes, body: tm.Term) -> t
         and top.letter.isupper()
         and context.values.sizes.get(top.letter) in context.values.shown
     ):
-        message = f"a time runs up to {top.letter}, which counts the values of {context.values.sizes[top.letter]}"
+        counted = context.values.sizes[top.letter]
+        message = f"a time runs up to {top.letter}, which counts the values of {counted}"
         raise slip(message, limits.high[:1], context.letters.lettering.length, of_sets=True)
     if limits.high:
         stop = context.time(limits.high) + -limits.strict[1]
@@ -343,7 +344,8 @@ def _up_to(context: Context, high: Nodes, strict: bool, index: tm.Var | tm.At) -
         )
         if right and (sort in values.shown or top.letter == "T" == context.letters.lengths[0]):
             raise slip(
-                f"a value of {sort} runs up to {top.letter}, which is {what}; it should run up to {right}",
+                f"a value of {sort} runs up to {top.letter}, which is {what}; "
+                f"it should run up to {right}",
                 high[:1],
                 right,
                 of_sets=True,

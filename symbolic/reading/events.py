@@ -342,11 +342,10 @@ def side(context: Context, nodes: Nodes) -> Listing:
 def _take_indexed_sets(context: Context, nodes: Nodes) -> None:
     """The running index of `{x_n}_{n=1}^T` is used up by making it a run."""
     for node in nodes:
-        if node.is_group("({") and node.sub and node.sup and len(node.body) == 1:
-            if "=" not in spelling(node.sub) or spelling(node.body[0].sub) == spelling(
-                node.sub[:1]
-            ):
-                context.take_whole((node,))
+        if not (node.is_group("({") and node.sub and node.sup and len(node.body) == 1):
+            continue
+        if "=" not in spelling(node.sub) or spelling(node.body[0].sub) == spelling(node.sub[:1]):
+            context.take_whole((node,))
 
 
 def _numbers_between(context: Context, around: list[Item]) -> list[tm.Event] | None:

@@ -84,28 +84,24 @@ def _name(
 def _sorts(context: Context, form: Form) -> list[Sort | None]:
     """An argument has its slot's sort, unless its letter shows that two have changed places."""
     solved, letters = context.around.notation.sorts, context.letters
-    slots = [solved and solved.of_slots.get(form.slot(n)) for n in range(len(form.arguments))]
+    slots = [
+        solved.of_slots.get(form.slot(n)) if solved else None for n in range(len(form.arguments))
+    ]
     own: list[Sort | None] = []
     for nodes, slot in zip(form.arguments, slots, strict=True):
         variable = events.sort_of(context, nodes[0]) if len(nodes) in (1, 3) else None
-        letter = index_letter(letters, nodes, letters.times) or index_letter(
-            letters, nodes, frozenset()
-        )
+        letter = index_letter(letters, nodes, frozenset())
+        dated = shapes.offset(nodes[0].sub) and not context.is_label(nodes[0])
+        whole = not (nodes[0].sub and letter) and events.is_variable(context, nodes[0])
         if is_lagged(nodes):
             own.append(TIME)
-        elif (
-            variable
-            and shapes.offset(nodes[0].sub or ()) is not None
-            and not context.is_label(nodes[0])
-        ) or (
-            variable and (not nodes[0].sub or not letter) and events.is_variable(context, nodes[0])
-        ):
+        elif variable and (dated or whole):
             own.append(variable)
         else:
             sort = context.counted_by(letter) if letter else None
             own.append(sort if sort and (not slot or (sort == TIME) != (slot == TIME)) else None)
     spare = Counter(slots) - Counter(own)
-    if Counter(filter(None, own)) - Counter(slots) and all(slots):
+    if Counter(filter(None, own)) - Counter(filter(None, slots)) and all(slots):
         variables = [events.is_variable(context, nodes[0]) for nodes in form.arguments]
         return [a if variable else b for a, b, variable in zip(own, slots, variables, strict=True)]
     found = []

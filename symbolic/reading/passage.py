@@ -312,8 +312,6 @@ def defined_arrays(passage: Passage) -> Iterator[tuple[tm.Name, tuple[Sort, ...]
     if passage.chain.relations[:1] in (["="], [":="]) and len(passage.chain.members) > 1:
         left, right = passage.reading(0).value, passage.reading(1).value
         if left and right and isinstance(left.term, tm.Use) and right.axes and not left.axes:
-            if (
-                len(left.term.name.sorts) < 2
-                and passage.notation.letters.state not in left.term.name.sorts
-            ):
-                yield left.term.name, tuple(axis.sort for axis in right.axes)
+            name = left.term.name
+            if len(name.sorts) < 2 and passage.notation.letters.state not in name.sorts:
+                yield name, tuple(axis.sort for axis in right.axes)

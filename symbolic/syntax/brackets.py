@@ -10,7 +10,6 @@ from ..limits import NESTING, TooLarge
 from .nodes import CLOSERS, GAP, OPENERS, ROW, SPACE, Kind, Node, Nodes, descend, rows_of, span
 
 
-
 def nested(nodes: Nodes, *, table: bool = False, depth: int = 0) -> Nodes:
     """Brackets become groups and spacing goes. A bracket without a partner stays a mark."""
     stack: list[list[Node]] = [[]]

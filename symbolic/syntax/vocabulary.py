@@ -41,7 +41,8 @@ MARKS = {name: name for name in _commands(_SIGNS)} | _spelled({
     "\\propto": "propto varpropto",
     "\\approx": "approx simeq approxeq",
     "\\le": "le leq leqslant leqq", "\\ge": "ge geq geqslant geqq", "<": "lt", ">": "gt",
-    "\\ne": "ne neq", "\\in": "in", "\\sim": "sim", "\\perp": "perp bot Perp indep independent upmodels",
+    "\\ne": "ne neq", "\\in": "in", "\\sim": "sim",
+    "\\perp": "perp bot Perp indep independent upmodels",
     "\\not\\perp": "nperp nindep notindependent", "\\int": "iint iiint", "\\setminus": "backslash",
     "\\to": "to rightarrow longrightarrow",
     "\\implies": "implies iff Rightarrow Longrightarrow Leftrightarrow Longleftrightarrow "

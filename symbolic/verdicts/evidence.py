@@ -8,24 +8,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from .. import terms as tm
-from ..engines.refuter import parameter_sets
 from ..gaps import Gap, Unclear
-from ..interpretation.candidates import chooses, estimate
-from ..interpretation.claims import uses_the_data, with_versions
-from ..interpretation.glossary import Basis, Sense, names_in
+from ..interpretation.glossary import Basis, Sense
 from ..interpretation.probe import probe
 from ..interpretation.scopes import Scope
 from ..interpretation.solve import Rival, Solution
 from ..notation import cues
 from ..notation.cues import Named
-from ..reading.context import Choice
-from ..reading.relations import PROPORTIONAL, ROUGHLY, Relation
-from ..terms import FIRST, LAST, Claim, Name, Time
+from ..reading.relations import ROUGHLY, Relation
+from ..terms import Claim, Name
 from .decide import Fails, decide
 from .finding import Finding, unchecked
+from .readings import other_readings
 
 
 def _needed(name: Name, sense: Sense) -> int:
@@ -75,7 +71,7 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
     guesses += (f"the condition {text} could not be read" for text in relation.ranges.unread)
     if guesses:
         return _fails_but(guesses[0], claim)
-    for other, reading in _other_readings(relation, best, claim):
+    for other, reading in other_readings(relation, best, claim):
         if other != claim and probe(other) and not isinstance(decide(other), Fails):
             return _fails_but(f"it holds if {reading}", claim)
     for name, sense in _senses(relation, best):
@@ -190,123 +186,6 @@ def _may_define(relation: Relation, name: Name, sense: Sense, solution: Solution
     )
 
 
-def _other_readings(
-    relation: Relation, solution: Solution, claim: Claim
-) -> Iterator[tuple[Claim, str]]:
-    """What else the step's own writing could mean."""
-    interpretation, letters = solution.interpretation, relation.passage.notation.letters
-    for choice, reading in (
-        (Choice.OTHER_REACH, "a log or a slash without brackets reaches otherwise"),
-        (Choice.SHORT_END, "a sum over time that gives no range leaves out an end"),
-        (Choice.LATE_START, "a sum over time that gives no range leaves out an end"),
-    ):
-        yield from ((other, reading) for other in interpretation.each(relation.otherwise(choice)))
-    if resumed := relation.resumed():
-        yield from (
-            (other, "it goes on from the display before")
-            for other in interpretation.each(iter([resumed]))
-        )
-    yield from (
-        (other, "the end state is meant otherwise") for other in interpretation.other_end(relation)
-    )
-    yield from (
-        (other, "it is a function of its condition")
-        for other in interpretation.over_a_condition(relation)
-    )
-    names = [part for part in tm.walk(claim) if isinstance(part, tm.Apply)]
-    if tm.uses(claim, tm.Add) and not any(chooses(tm.unfolded(name)) for name in names):
-        yield tm.replaced(claim, {name: tm.Log(name) for name in names}), "its names stand for logs"
-    for near in relation.nearby:
-        sides = (tm.times(*near.guards, side) for side in (claim.left, claim.right))
-        yield (
-            Claim(*sides, claim.model, claim.ordered + near.ordered),
-            "a range in the text near it is its own",
-        )
-    if parameter_sets(claim) > 1 and not _tells_sets_apart(solution):
-        yield with_versions(claim, {}), "its parameter sets are one"
-    if (
-        claim.model.is_hmm
-        and uses_the_data(claim)
-        and tm.uses(relation.sides, tm.Times)
-        and not tm.free_times(claim)
-    ):
-        tables = {p: tm.unfolded(p) for p in tm.walk(claim) if isinstance(p, tm.Apply)}
-        new = {
-            p: estimate(claim.model, e, pooled=False)
-            for p, e in tables.items()
-            if isinstance(e, tm.Entry) and not tm.uses(e, tm.End, tm.At)
-        }
-        yield tm.replaced(claim, new), "its table is the new estimate"
-    if _is_normalised_later(relation, solution):
-        yield from (
-            (other, "it is normalised in a later step")
-            for other in interpretation.each(iter([replace(relation, sign=PROPORTIONAL)]))
-        )
-    left_out = {p: _without_the_event(p) for p in tm.walk(claim) if isinstance(p, tm.Prob)}
-    yield tm.replaced(claim, left_out), "a variable is left out of its own condition"
-    for time in tm.free_times(claim):
-        restates = (
-            isinstance(claim.left, tm.Prob)
-            and isinstance(claim.right, tm.Prob)
-            and not claim.left.given
-        )
-        if restates or (time != letters.lettering.time and time not in "ijkl"):
-            yield tm.at_time(claim, time, LAST), f"{time} is the length of the sequence"
-    parts = list(tm.walk(claim))
-    latest = max((p for p in parts if isinstance(p, Time) and not p.var), default=FIRST)
-    if latest > FIRST and LAST in tm.walk(claim, unfold=True) and not tm.uses(claim, tm.Times):
-        yield (
-            tm.transform(
-                claim,
-                lambda p: latest + p.offset if isinstance(p, Time) and p.var == LAST.var else p,
-            ),
-            f"the sequence has length {latest.offset}",
-        )
-    for sort in dict.fromkeys(
-        p.sort for p in parts if isinstance(p, tm.Lit) and p.sort in claim.model.named
-    ):
-        size = 1 + max(p.number for p in parts if isinstance(p, tm.Lit) and p.sort == sort)
-        if size > 1 and not claim.model.named[sort].size:
-            yield (
-                replace(claim, model=claim.model.changed(sort, size=size)),
-                f"{sort} has {size} values",
-            )
-    for sort, count in relation.passage.notation.values.counts.items():
-        if sort in claim.model.named and tm.uses(claim.left, tm.Mul):
-            yield (
-                replace(claim, model=claim.model.changed(sort, size=count)),
-                f"{sort} has {count} values",
-            )
-    times = [FIRST, *(Time(name, by) for name in tm.free_times(claim) for by in (0, 1))]
-    for symbol in sorted(tm.free_variables(claim), key=repr):
-        observed = symbol.sort == letters.symbol and symbol.sort in claim.model.named
-        observed = observed and sum(v.name == symbol.name for v in tm.free_variables(claim)) == 1
-        for time in times if observed and not interpretation.is_update(relation) else ():
-            yield (
-                tm.substitute(claim, {symbol: tm.At(symbol.sort, time)}),
-                f"{symbol.name} is the symbol that was observed",
-            )
-
-
-def _tells_sets_apart(solution: Solution) -> bool:
-    true = (
-        relation
-        for relation in solution.steps
-        if relation not in solution.defining and solution.holds(relation)
-    )
-    return any(parameter_sets(claim) > 1 for claim in solution.interpretation.each(true))
-
-
-def _is_normalised_later(relation: Relation, solution: Solution) -> bool:
-    """Whether a step gives a marked name a value, and a later one divides that by its sum."""
-    head = relation.sides and relation.sides[0]
-    if not isinstance(head, tm.Use) or not head.name.mark or relation.number:
-        return False
-    later = (r for r in solution.names.uses[head.name] if r.position > relation.position)
-    divisors = (p.base for r in later for p in tm.walk(r.sides) if isinstance(p, tm.Pow))
-    return any(head.name in names_in(divisor) for divisor in divisors)
-
-
 def _is_about_a_lone_variable(relation: Relation, scope: Scope, claim: Claim) -> bool:
     """Under a heading of its own, with nothing there that ties its variable to another."""
     section = relation.passage.section
@@ -318,17 +197,6 @@ def _is_about_a_lone_variable(relation: Relation, scope: Scope, claim: Claim) ->
     }
     named = any(r.names & scope.best.glossary.senses.keys() for r in here)
     return len(sorts) == 1 and not named and scope.best.interpretation.setting.kind is not None
-
-
-def _without_the_event(part: Any) -> Any:
-    """Takes the `x_{1:T}` of `p(x_t | x_{1:T})` for all the other times."""
-    match part:
-        case tm.Prob((tm.Path(sort, time, stop),), given) if time == stop:
-            whole = tm.Path(sort, FIRST, LAST)
-            others = (tm.Path(sort, FIRST, time + -1), tm.Path(sort, time + 1, LAST))
-            events = (event for old in given for event in (others if old == whole else (old,)))
-            return replace(part, given=tuple(events))
-    return part
 
 
 def _in_another_model(

@@ -130,7 +130,7 @@ class Judge:
             and not _is_announced(relation)
             and not best.support(name)
         ):
-            reason = f"{name.key} meant something else before, and nothing here bears this out; write := if it is defined anew"
+            reason = f"{name.key} meant something else before; write := if it is defined anew"
             raise Unclear(reason, gap=Gap.OTHER_READING)
         if (
             name.letter in habits.PARAMETERS

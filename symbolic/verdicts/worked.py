@@ -147,7 +147,8 @@ class Example:
             sense = solution.glossary.senses[name]
             if sense.basis in (Basis.COMMON, Basis.SOLVED) and not solution.support(name):
                 raise Unclear(
-                    f"it fails if {name.key} is the {sense.meaning.label}, but too little shows that it is",
+                    f"it fails if {name.key} is the {sense.meaning.label}, "
+                    "but too little shows that it is",
                     gap=Gap.WEAK_EVIDENCE,
                 )
         return finding
@@ -172,7 +173,7 @@ class Example:
 
 
 def _unmarked(term: tm.Term) -> tm.Term:
-    """The numbers of a first guess or an estimate are the latest too. A star marks something else."""
+    """The numbers of a guess or an estimate are the latest too. A star marks something else."""
     if not isinstance(term, tm.Use) or term.name.mark in ("", "*"):
         return term
     name = term.name

@@ -1,0 +1,130 @@
+"""What else a failing step's own writing could mean. If one of these holds, nobody is accused."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from .. import terms as tm
+from ..engines.refuter import parameter_sets
+from ..interpretation.candidates import chooses, estimate
+from ..interpretation.claims import uses_the_data, with_versions
+from ..interpretation.glossary import names_in
+from ..interpretation.solve import Solution
+from ..reading.context import Choice
+from ..reading.relations import PROPORTIONAL, Relation
+from ..terms import FIRST, LAST, Claim, Time
+
+_Readings = Iterator[tuple[Claim, str]]  # each with the words that follow "it holds if"
+_CHOICES = {
+    Choice.OTHER_REACH: "a log or a slash without brackets reaches otherwise",
+    Choice.SHORT_END: "a sum over time that gives no range leaves out an end",
+    Choice.LATE_START: "a sum over time that gives no range leaves out an end",
+}
+
+
+def other_readings(relation: Relation, solution: Solution, claim: Claim) -> _Readings:
+    yield from _of_the_writing(relation, solution, claim)
+    yield from _of_the_names(relation, solution, claim)
+    yield from _of_the_length(relation, claim)
+    yield from _of_the_values(relation, solution, claim)
+
+
+def _each(claims: Iterator[Claim] | list[Claim], words: str) -> _Readings:
+    return ((claim, words) for claim in claims)
+
+
+def _of_the_writing(relation: Relation, solution: Solution, claim: Claim) -> _Readings:
+    read = solution.interpretation
+    for choice, words in _CHOICES.items():
+        yield from _each(read.each(relation.otherwise(choice)), words)
+    if resumed := relation.resumed():
+        yield from _each(read.each([resumed]), "it goes on from the display before")
+    yield from _each(read.other_end(relation), "the end state is meant otherwise")
+    yield from _each(read.over_a_condition(relation), "it is a function of its condition")
+    if _is_normalised_later(relation, solution):
+        scaled = replace(relation, sign=PROPORTIONAL)
+        yield from _each(read.each([scaled]), "it is normalised in a later step")
+    for near in relation.nearby:
+        left, right = (tm.times(*near.guards, side) for side in (claim.left, claim.right))
+        ranged = replace(claim, left=left, right=right, ordered=claim.ordered + near.ordered)
+        yield ranged, "a range in the text near it is its own"
+    left_out = {p: _without_the_event(p) for p in tm.walk(claim) if isinstance(p, tm.Prob)}
+    yield tm.replaced(claim, left_out), "a variable is left out of its own condition"
+
+
+def _of_the_names(relation: Relation, solution: Solution, claim: Claim) -> _Readings:
+    meanings = {p: tm.unfolded(p) for p in tm.walk(claim) if isinstance(p, tm.Apply)}
+    if tm.uses(claim, tm.Add) and not any(map(chooses, meanings.values())):
+        logs = {name: tm.Log(name) for name in meanings}
+        yield tm.replaced(claim, logs), "its names stand for logs"
+    if parameter_sets(claim) > 1 and not _tells_sets_apart(solution):
+        yield with_versions(claim, {}), "its parameter sets are one"
+    counts = uses_the_data(claim) and tm.uses(relation.sides, tm.Times)
+    if claim.model.is_hmm and counts and not tm.free_times(claim):
+        estimates = {
+            name: estimate(claim.model, entry, pooled=False)
+            for name, entry in meanings.items()
+            if isinstance(entry, tm.Entry) and not tm.uses(entry, tm.End, tm.At)
+        }
+        yield tm.replaced(claim, estimates), "its table is the new estimate"
+
+
+def _of_the_length(relation: Relation, claim: Claim) -> _Readings:
+    left, running = claim.left, relation.passage.notation.lettering.time
+    restates = isinstance(left, tm.Prob) and not left.given and isinstance(claim.right, tm.Prob)
+    for time in tm.free_times(claim):
+        if restates or (time != running and time not in "ijkl"):
+            yield tm.at_time(claim, time, LAST), f"{time} is the length of the sequence"
+    latest = max((p for p in tm.walk(claim) if isinstance(p, Time) and not p.var), default=FIRST)
+
+    def ending_there(part: Any) -> Any:
+        return latest + part.offset if isinstance(part, Time) and part.var == LAST.var else part
+
+    if latest > FIRST and LAST in tm.walk(claim, unfold=True) and not tm.uses(claim, tm.Times):
+        yield tm.transform(claim, ending_there), f"the sequence has length {latest.offset}"
+
+
+def _of_the_values(relation: Relation, solution: Solution, claim: Claim) -> _Readings:
+    model, notation = claim.model, relation.passage.notation
+    named = [part for part in tm.walk(claim) if isinstance(part, tm.Lit)]
+    for sort, variable in model.named.items():
+        highest = 1 + max((value.number for value in named if value.sort == sort), default=0)
+        stated = notation.values.counts.get(sort, 0) * tm.uses(claim.left, tm.Mul)
+        for size in (size for size in (highest, stated) if size > 1 and not variable.size):
+            yield replace(claim, model=model.changed(sort, size=size)), f"{sort} has {size} values"
+    if notation.letters.symbol not in model.named or solution.interpretation.is_update(relation):
+        return
+    free = sorted(tm.free_variables(claim), key=repr)
+    times = [FIRST, *(Time(name, by) for name in tm.free_times(claim) for by in (0, 1))]
+    for symbol in (v for v in free if v.sort == notation.letters.symbol):
+        if sum(other.name == symbol.name for other in free) == 1:
+            seen = [tm.substitute(claim, {symbol: tm.At(symbol.sort, time)}) for time in times]
+            yield from _each(seen, f"{symbol.name} is the symbol that was observed")
+
+
+def _tells_sets_apart(solution: Solution) -> bool:
+    true = (r for r in solution.steps if r not in solution.defining and solution.holds(r))
+    return any(parameter_sets(claim) > 1 for claim in solution.interpretation.each(true))
+
+
+def _is_normalised_later(relation: Relation, solution: Solution) -> bool:
+    """Whether a step gives a marked name a value, and a later one divides that by its sum."""
+    head = relation.sides and relation.sides[0]
+    if not isinstance(head, tm.Use) or not head.name.mark or relation.number:
+        return False
+    later = (r for r in solution.names.uses[head.name] if r.position > relation.position)
+    divisors = (p.base for r in later for p in tm.walk(r.sides) if isinstance(p, tm.Pow))
+    return any(head.name in names_in(divisor) for divisor in divisors)
+
+
+def _without_the_event(probability: tm.Prob) -> tm.Prob:
+    """Takes the `x_{1:T}` of `p(x_t | x_{1:T})` for all the other times."""
+    match probability:
+        case tm.Prob((tm.Path(sort, time, stop),), given) if time == stop:
+            whole = tm.Path(sort, FIRST, LAST)
+            others = (tm.Path(sort, FIRST, time + -1), tm.Path(sort, time + 1, LAST))
+            events = (event for old in given for event in (others if old == whole else (old,)))
+            return replace(probability, given=tuple(events))
+    return probability
