@@ -16,7 +16,7 @@ _BOX = re.compile(r"\\(?:text\w*|[hm]box|tag)\s*\{(?:[^{}]|\{[^{}]*\})*\}")
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _LETTER = re.compile(r"(?<![A-Za-z])([^\W\d]|Pr)\(|^\s*[^\W\d] *=")  # applied, or alone
 _LATEX = re.compile(r"\\[A-Za-z]|(?<![A-Za-z])[^\W\d](?:[_^][{\w]|\()")
-_GLYPHS = re.compile(r"^ *\S? *\n *= *$", re.MULTILINE)
+_GLYPHS = re.compile(r"^ *+\S? *+\n *+= *$", re.MULTILINE)
 _LINK = rf"{RELATION.pattern}|[&+/×·]|\\(?:times|cdot|mid)(?![A-Za-z])"
 _ENDS_OPEN = re.compile(rf"(?:{_LINK}|[-*](?<![\^_].)|\\\\\*?(?:\[[^\]]*\])?)\s*$")
 _STARTS_OPEN = re.compile(rf"\s*(?:{_LINK}|\\\\|\\q?quad|\\right|[)\]}}])")

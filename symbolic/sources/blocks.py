@@ -55,7 +55,7 @@ _INFO = re.compile(
     r"\s*(?:\{(?P<name>=?[\w:+-]+)(?:\}|[ ,][^\n]*\})|(?P<word>[\w:+-]*))(?P<rest>.*)"
 )
 _OPTIONS = re.compile(
-    r"\s*?---\n.*?^\s*---[ \t]*\n|(?:[ \t]*:[\w-]+:[^\n]*\n)*", re.DOTALL | re.MULTILINE
+    r"\s*?---[ \t]*\n.*?^\s*---[ \t]*\n|(?:[ \t]*:[\w-]+:[^\n]*\n)*", re.DOTALL | re.MULTILINE
 )
 _CODE = re.compile(
     r"code.*|sourcecode|literalinclude|raw|mermaid|tikz|ojs|rscript|rcpp|sh|cat|embed|verbatim|comment"
@@ -121,12 +121,29 @@ def blocks(source: Source, line: int = 0) -> Iterator[Block]:
         if stop < len(text):
             cuts = (n for n in range(len(tokens) - 1, 0, -1) if _may_start_a_window(tokens, n))
             cut = next(cuts, None)
-            if not cut and any(token.type.endswith("fence") for token in tokens):
-                size *= 2  # any other block can be cut in the middle
+            if cut:
+                tokens, length = tokens[:cut], (tokens[cut].map or [])[0]
+            elif end := _end_of_listing(tokens, text, stop):
+                length = source.position(end)[0] - line
+                tokens[0].map = [(tokens[0].map or [])[0], length]
+            elif any(token.type.endswith("fence") for token in tokens):
+                size *= 2
                 continue
-            tokens, length = tokens[:cut], (tokens[cut].map or [])[0] if cut else length - 1
+            else:  # any other block can be cut in the middle
+                length -= 1
         yield from _blocks(tokens, line, 0)
         line, size = line + length, _WINDOW
+
+
+def _end_of_listing(tokens: list[Token], text: str, stop: int) -> int | None:
+    """Where a plain fence of code closes, if it fills the window and is still open there."""
+    if [token.type for token in tokens] != ["fence"] or "{" in (fence := tokens[0]).info:
+        return None
+    first, last = fence.map or (0, 0)
+    if "math" in fence.info or fence.content.count("\n") < last - first - 1:
+        return None
+    closer = re.compile(rf"^ {{0,3}}{fence.markup}+[ \t]*$", re.MULTILINE).search(text, stop)
+    return closer.start() if closer else len(text)
 
 
 def _may_start_a_window(tokens: list[Token], n: int) -> bool:

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from ..syntax.macros import DEPTH
 from .document import Item, Source, blanked, formula
+from .prose import RELATION
 
 DISPLAYS = (
     r"(?:equation|(?:fl|x{1,2})?align(?:at)?|gather|(?:sub|IEEE)?eqnarray|multline|displaymath"
@@ -28,6 +30,7 @@ _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 # Quote marks, and the tags that keep Liquid away from a formula's braces.
 _NOT_MATHEMATICS = re.compile(r"(?<=\n)[ \t]*>[ \t>]*|\{%-?\s*(end)?raw\s*-?%\}")
 _PARAGRAPH = re.compile(r"(?:[ \t]*+\S.*\n?)++")
+_WORDS_ONLY = re.compile(r"(?=[^\\=]*[A-Za-z]{2})[^\\=]*[\s(]")
 _LONGEST_INLINE = 5_000
 _LONGEST_BOX = 300
 
@@ -37,7 +40,7 @@ def has_prose(text: str) -> bool:
 
 
 def looks_like_latex(text: str) -> bool:
-    return bool(re.search(r"=|\\(propto|approx|equiv|triangleq|gets|leftarrow)", text)) and bool(
+    return bool(RELATION.search(text)) and bool(
         re.search(r"\\[A-Za-z]{2}|(?<![A-Za-z])[^\W\d]_[{\w]|[_^]\{", text)
     )
 
@@ -124,39 +127,35 @@ class Delimiters:
             self.position = stop = limit  # a missing closer must not hide the formula
         else:
             return None
-        return (outer + opener.startswith("\\\\"), self.position) if environment else (start, stop)
+        return (outer, self.position) if environment else (start, stop)
 
     def _past_boxes(self, start: int, stop: int, limit: int) -> int:
         """The first dollar that is not one of a pair in braces, as in `\\text{for $t$}`."""
         depth = 0
         while stop < limit:
-            depth += sum(map(_step, _BRACE.findall(self.text, start, stop)))
-            level, braces = 0, _BRACE.finditer(self.text, stop, min(limit, stop + _LONGEST_BOX))
-            end = (
-                next((b.end() for b in braces if (level := level + _step(b[0])) < 0), 0)
-                if depth > 0
-                else 0
-            )
+            depth += sum(DEPTH.get(brace, 0) for brace in _BRACE.findall(self.text, start, stop))
+            end = self._box_end(stop, min(limit, stop + _LONGEST_BOX)) if depth > 0 else None
             if not end or self.text.count("$", stop, end) % 2:
                 break
             start, stop = stop, self.find("$", end)
         return stop
+
+    def _box_end(self, start: int, limit: int) -> int | None:
+        depth = 0
+        for brace in _BRACE.finditer(self.text, start, limit):
+            if (depth := depth + DEPTH.get(brace[0], 0)) < 0:
+                return brace.end()
+        return None
 
     def _is_formula(self, start: int, stop: int) -> bool:
         """Dollars also stand in prices, and in code such as `fit$alpha`."""
         inside, after = self.text[start:stop], self.text[stop + 1 : stop + 2]
         if inside[:1].isdigit() and after.isdigit():
             return False
-        opens_another = inside[-1:].isspace() and not inside[:1].isspace() and after.strip()
-        if has_prose(inside) or (
-            opens_another and re.search(r"[a-z]{2} $", inside) and "\\" not in inside
-        ):
+        next_opens = _WORDS_ONLY.fullmatch(inside) and re.match(r"[A-Za-z\\]", after)
+        if next_opens or has_prose(inside):
             return looks_like_latex(inside) and not inside[-1].isspace()
         return True
 
     def emit(self, start: int, stop: int, *, standalone: bool) -> Iterator[Item]:
         return formula(self.source, start, unquoted(self.text[start:stop]), standalone)
-
-
-def _step(brace: str) -> int:
-    return {"{": 1, "}": -1}.get(brace, 0)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from urllib.parse import unquote, unquote_plus
 
+from ..syntax.definitions import DEFINER
 from ..syntax.tokens import Token
 from .delimiters import OPENER, Delimiters, looks_like_latex
 from .document import Formula, Item, Source, assembled, directive
@@ -26,6 +27,9 @@ _UNSEEN = {
     _tag("comment"): _tag("(?:end|/)comment"),
     _tag("highlight"): _tag("(?:end|/ ?)highlight"),
     _tag("codeblock"): _tag("endcodeblock"),
+    _tag("if +false"): _tag("(?:else|elsif|endif)"),
+    # The title of a link that is never used.
+    r"(?<![^\n])\[[^\]\n^]{1,40}\]: *(?:#|<>) *[(\"']": r"[)\"'] *(?:\n|\Z)",
     r"\{::comment\}": r"\{:/(?:comment)?\}",
     r"\{\{[<%]?/\*": r"\*/[>%]?\}\}",
     r"\{/\*": r"\*/\}",
@@ -50,6 +54,7 @@ _INLINE = re.compile(
     r"|(?:\]\(|<img [^<>]{0,200}?src=\")(?:https?:)?//[^\s?\"]{0,99}"
     r"(?:codecogs[^\s?]{0,50}\?|/math\?math=|/equation\?tex=)"
     r"(?P<url>(?:(?!&mode=)[^\n()\"]|\([^\n()\"]*+\)){1,5000}+)"
+    r"|<(?P<hidden>div|span|p)\b[^<>]{0,200}?(?:display: ?none|\shidden[\s>]|class=.hidden.)"
     r"|(?P<link>\]\((?:https?:)?//[^\s()]*\)|<(?:a|img) [^<>]{0,2000}>)"
     rf"|{OPENER}|(?P<command>\\(?:begin\{{[\w*]+\}}|[A-Za-z]+))|\\.)",
     re.DOTALL,
@@ -99,7 +104,14 @@ class RunningText(Delimiters):
             stop = self.search(re.compile(f"(?<!`){ticks[:80]}(?!`)"), start)
             if stop < self.paragraph_end(start):
                 self.position = stop + len(ticks)
-                yield from self.emit(start, stop, standalone=False) if match["role"] else ()
+                if match["role"]:
+                    yield from self.emit(start, stop, standalone=False)
+                elif self.text.startswith(("{=latex}", "{=tex}"), self.position):
+                    yield from self.latex.block(start, stop)
+        elif group == "hidden" and (stop := self.find(f"</{match[group]}>", start)) < len(
+            self.text
+        ):
+            yield from self.hidden(stop)
         elif group == "percent":
             yield from self._percent(outer, start)
         elif group == "include":
@@ -107,7 +119,7 @@ class RunningText(Delimiters):
         elif group in ("alt", "url"):
             yield self._picture(match, group)
         elif group == "command":
-            yield from self.command(outer)
+            yield from self._command(outer)
         elif group == "math" and (extent := self.enclosed(outer, match[0])):
             inside = self.text[slice(*extent)]
             if "intertext" in inside and match[0].startswith("\\begin"):
@@ -115,7 +127,13 @@ class RunningText(Delimiters):
             else:
                 yield from self.emit(*extent, standalone=source.opens_line(outer) or "\n" in inside)
 
-    def command(self, start: int) -> Iterator[Item]:
+    def hidden(self, stop: int) -> Iterator[Item]:
+        """Of what a page hides, only the macros count."""
+        while definer := DEFINER.search(self.text, self.position, stop):
+            yield from self._command(definer.start())
+        self.position = stop
+
+    def _command(self, start: int) -> Iterator[Item]:
         """Pandoc and MathJax take definitions from running text, and Pandoc their calls too."""
         items, self.position = self.latex.command(start)
         return iter(items)

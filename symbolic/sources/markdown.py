@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..syntax.definitions import DEFINER
 from .bare import BareLines
 from .blocks import Block, Kind, blocks
 from .delimiters import equations, unquoted
@@ -94,8 +93,7 @@ class _Reader:
             case Kind.EXCERPT:
                 yield Formula(source, quoted, block.text, problem=ONLY_A_PART)
             case Kind.HIDDEN:
-                while definer := DEFINER.search(text, running.position, stop):
-                    yield from running.command(definer.start())
+                yield from running.hidden(stop)
 
     def include(self, command: Formula, name: str) -> Iterator[Item]:
         folders = [Path(self.source.path).parent, self.project.main.parent]

@@ -10,7 +10,8 @@ from .document import Formula, Item, Prose, Source
 
 BREAK = Prose("\n\n")
 RELATION = re.compile(
-    r"[=∝≈≡←≤≥]|\\(?:propto|approx|equiv|triangleq|coloneqq|gets|leftarrow|[lg]eq?)(?![A-Za-z])"
+    r"[=∝≈≡←≤≥≠]"
+    r"|\\(?:propto|approx|equiv|triangleq|coloneqq|gets|leftarrow|[lgn]eq?|perp)(?![A-Za-z])"
 )
 _MODEL = re.compile(
     r"\\(?:alpha|beta|gamma|xi|delta|pi)\s*\\?[_^][{\w\\]"

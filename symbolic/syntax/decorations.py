@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..limits import TooLarge
@@ -22,19 +24,19 @@ _COMMANDS = {
         allowdisplaybreaks scriptscriptstyle displaylimits negmedspace negthickspace unboldmath
         ignorespaces unskip leavevmode delimsize normalfont normalcolor raggedright toprule midrule
         bottomrule hdashline nopagebreak nolinebreak makeatletter makeatother long
+        IEEEeqnarraynumspace
     """,
     ("", "\\;"): "thickspace nobreakspace",
-    ("o", ""): "pause displaybreak allowbreak linebreak pagebreak footnotemark MoveEqLeft",
     ("m", ""): """
         noalign cline tikzmark pgfmark stepcounter refstepcounter require index raisetag
     """,
     ("m m", ""): "setlength addtolength setcounter addtocounter",
     ("s", ""): "IEEEnonumber IEEEyesnumber IEEEyessubnumber IEEEnosubnumber",
-    ("o m m", ""): "rule definecolor",
+    ("o m m", ""): "definecolor",
     ("m", "\\quad"): "mspace",
     ("m", "#1"): """
         Aboxed cramped vcenter mathinner mathpunct mathopen mathclose clap llap rlap hiderel
-        displaylines eqalign shadowbox doublebox ovalbox uline uwave hl
+        displaylines eqalign shadowbox doublebox ovalbox uline uwave hl mathlarger mathsmaller
     """,
     ("o m", "#2"): "bbox tcbhighmath tcboxmath smashoperator smash",
     ("o o m", "#3"): "mathmakebox",
@@ -46,8 +48,13 @@ _COMMANDS = {
     ("m m", "#1"): "texttip mathtip texorpdfstring",
     ("m o o m", "\\mbox{#4}"): "raisebox scalebox",
     ("s m m m", "\\mbox{#4}"): "resizebox",
+    ("m m", "\\mbox{#2}"): "adjustbox",
+    ("o o o m m", "\\mbox{#5}"): "parbox",
+    ("m m m", "#3"): "multicolumn",
+    ("", "\\left"): "mleft",
+    ("", "\\right"): "mright",
     ("m m m m", "#1"): "mathchoice",
-    ("d<> m", "#2"): "uncover visible only alert structure",
+    ("d<> m", "#2"): "uncover visible only alert structure action",
     ("d<> m m", "#2"): "alt",
     ("d<> m m m", "#3"): "temporal",
     ("s t+ d<>", ""): "onslide",
@@ -62,8 +69,17 @@ _ENVIRONMENTS = {
 _POSITIONED = re.compile(
     r"\{((aligned|alignedat|gathered|array|subarray|multlined)|dmath|dgroup)\*?\}"
 )
+# What must follow each of these for it to vanish. A rule with a width is a blank to fill in.
+_VANISHING = {
+    "\\rule": r"(\[[^\]]*\])?\{0[a-z]*\}\{[^{}]*\}",
+    "\\qty": r"(?= ?[(\[])",
+} | {
+    f"\\{name}": r"(\[[\d.]+\])?"
+    for name in ("pause", "displaybreak", "linebreak", "pagebreak", "footnotemark", "MoveEqLeft")
+}
 _OVERLAID = {"\\color", "\\textcolor", "\\textbf", "\\textit", "\\emph", "\\label"}
-_TICKS = ("\\checkmark", "\\square", "\\blacksquare", "\\Box")
+_BOXES = ("\\square", "\\blacksquare", "\\Box")
+_GAPS = ("\\quad", "\\qquad", "\\hfill", "\\ ", "\\;", "~", ".", "&")
 _ESCAPED = ("\\[", "\\]", "\\(", "\\)")
 _SKIPS = {"\\kern", "\\mkern", "\\hskip", "\\mskip", "\\vskip"}
 _LENGTH = (
@@ -124,6 +140,8 @@ def without_settings(token: Token, stream: Stream) -> list[Token]:
         while stream.peek() not in ("", "\\\\", "\\end"):
             stream.take()
         return []
+    elif token.text in _VANISHING and _drop(stream, _VANISHING[token.text]):
+        return []
     elif token.text in _OVERLAID:
         _drop(stream, r"<[^<>{}]*>")
     elif token.text in _SKIPS and _drop(stream, _SKIP):
@@ -140,21 +158,27 @@ def plain(tokens: list[Token]) -> list[Token]:
     text = spelled(tokens)
     if _NUMERAL.search(text):
         raise TooLarge(f"a numeral is longer than the limit of {NUMERAL_DIGITS} digits")
-    if not re.search(r"\\[][()]|\$|box|\\text|\\checkmark|square|\\Box", text):
+    if not re.search(r"\\[][()]|box|\\text|\\emph|\\checkmark|square|\\Box", text):
         return tokens
     visible = [token for token in tokens if token.text != " "]
-    ticks = {  # one that ends a row approves of it; any other is a symbol
-        token
-        for before, token, after in zip(visible, visible[1:], [*visible[2:], None], strict=False)
-        if token.text in _TICKS
-        and before.text not in (*"=(,_^|", "\\mid")
-        and (after is None or after.text in ("\\\\", "\\end", "\\quad", *"}$.,&"))
-    }
-    tokens = [token for token in tokens if token not in ticks]
-    if (visible[0].text, visible[-1].text) in (("\\[", "\\]"), ("\\(", "\\)")) and (
-        text.count(visible[0].text) == 1
-    ):
-        tokens = [token for token in tokens if token is not visible[0] and token is not visible[-1]]
+    dropped = set(_signs_of_approval(visible))
+    ends = visible[0].text + visible[-1].text
+    if ends in ("\\[\\]", "\\(\\)") and text.count(visible[0].text) == 1:
+        dropped |= {visible[0], visible[-1]}  # a second pair of delimiters
+    return _with_plain_boxes([token for token in tokens if token not in dropped])
+
+
+def _signs_of_approval(tokens: list[Token]) -> Iterator[Token]:
+    """They end a row. Anywhere else, a tick is a symbol and a square is a blank to fill in."""
+    for n, (before, token) in enumerate(pairwise(tokens), 2):
+        ticked = token.text == "\\checkmark" and before.text not in (*"=(,_^|", "\\mid")
+        ends_row = n == len(tokens) or tokens[n].text in ("\\\\", "\\end", *_GAPS, *"}$,")
+        if ends_row and (ticked or (token.text in _BOXES and before.text in _GAPS)):
+            yield token
+
+
+def _with_plain_boxes(tokens: list[Token]) -> list[Token]:
+    """Text loses its switches of size and font, and holds mathematics only between dollars."""
     done: list[Token] = []
     boxes: list[bool] = []  # for each open brace, whether it holds text
     bold = inner = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -26,12 +27,14 @@ class Assembled(str):
     spans: list[tuple[int, int]]
 
 
-_TOKEN = re.compile(
-    r"%[^\n]*|&(?:amp|lt|gt|nbsp);|<br\s*/?>|\\{3,4}(?![A-Za-z])|\\\\(?=[{}|_])"
-    r"|\\(?:[A-Za-z@]+|.)|\s+|.",
-    re.DOTALL,
+_LEXEME = (
+    r"%[^\n]*|&(?:amp|lt|gt|nbsp|#\d{2,5});|<br\s*/?>|\\{3,4}(?![A-Za-z])|\\\\(?=[{}|_])"
+    r"|\\(?:[A-Za-z@]+|.)|\s+|."
 )
-_DOUBLED_TOKEN = re.compile(r"\\(\\(?:[A-Za-z]+|[,;!]))|" + _TOKEN.pattern, re.DOTALL)
+# Where Markdown eats one backslash, authors type two. No row starts with one of these words.
+_NO_PRODUCT = "alpha|beta|gamma|delta|lambda|theta|sum|prod|frac|mid|cdot|[cl]?dots|begin|end"
+_TOKEN = re.compile(rf"\\(\\(?:{_NO_PRODUCT}))(?![A-Za-z])|{_LEXEME}", re.DOTALL)
+_DOUBLED_TOKEN = re.compile(rf"\\(\\(?:[A-Za-z]+|[,;!]))|{_LEXEME}", re.DOTALL)
 # What Markdown themes make authors type, and characters that NFKC leaves alone.
 _SPELLINGS = {
     "\\_": "_", "\\*": "*", "\\^": "^", "&amp;": "&", "&lt;": "<", "&gt;": ">", "&nbsp;": "~",
@@ -63,7 +66,6 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
     script = ""  # while in a run of Unicode subscripts or superscripts
     # `\\{` is an escaped `\{` when its partner is escaped too; else a row ends there.
     escapable = tuple("|_" + "{}" * ("\\\\{" in text and "\\\\}" in text))
-    # Where Markdown eats one backslash, every command has two.
     doubled = _DOUBLED.search(text) and not _SINGLE.search(text)
     for match in (_DOUBLED_TOKEN if doubled else _TOKEN).finditer(text):
         raw, start, end = match[match.lastindex or 0], offset + match.start(), offset + match.end()
@@ -87,6 +89,8 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
 def _spell(raw: str) -> Iterator[str]:
     if raw[0] == "%":
         return
+    if raw.startswith("&#"):
+        raw = html.unescape(raw) or " "
     if raw in _SPELLINGS or raw in LOOK_ALIKES:
         yield _SPELLINGS.get(raw) or LOOK_ALIKES[raw]
     elif raw.isspace() or raw.startswith("<br"):

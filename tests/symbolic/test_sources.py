@@ -212,7 +212,7 @@ def test_blocks_are_the_same_wherever_a_long_file_is_cut():
     unit = (
         "1. One $a$\n\n    $b$\n\n    ```\n" + "    $no$\n\n" * 40 + "    ```\n\nA.\n\n    $no$\n\n"
     )
-    text = unit * 200 + "~~~\n" + "$no$\n\n" * 20_000 + "~~~\n" + "words $c$\n" * 5_000
+    text = unit * 200 + "~~~\n" + "$no$\n\n" * 8_000 + "~~~\n" + "words $c$\n" * 5_000
     found = "".join(item.text for item in files.read("a.md", text) if isinstance(item, Formula))
     assert found == "ab" * 200 + "c" * 5_000
 

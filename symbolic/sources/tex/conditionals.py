@@ -124,6 +124,8 @@ class Conditionals:
         while token := stream.run():
             if not depth and token.text in (*ends, "\\fi"):
                 return token.text
+            if token.text == "\\newif" and stream.peek():
+                stream.take()  # it is not yet a conditional
             depth += self._needs_fi(token.text, stream) - (token.text == "\\fi")
         raise TooLarge("this conditional is never closed, and hides the rest of the file")
 

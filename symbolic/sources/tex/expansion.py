@@ -115,11 +115,7 @@ class Expansion:
         macro = self.macros.known.get(name)
         if not macro or not depth:
             return False
-        body = " ".join(macro.body)
-        if (
-            name.endswith("}")
-            or _STEERS.search(body)
-            or _CLOSES.search("".join(macro.body).replace(OWN, ""))
-        ):
+        closes = _CLOSES.search("".join(macro.body).replace(OWN, ""))
+        if name.endswith("}") or closes or _STEERS.search(" ".join(macro.body)):
             return True
         return any(self._matters(part, depth - 1) for part in set(macro.body) if part[0] == "\\")

@@ -11,12 +11,14 @@ from ...syntax.macros import DEPTH
 from ...syntax.tokens import Token
 from ..delimiters import DISPLAYS, ENVIRONMENTS, closer_of, has_prose, looks_like_latex
 from ..document import Formula, Item, Source, assembled, blanked, directive
+from ..prose import RELATION
 from .expansion import Expansion
 from .input import PARAGRAPH, Input
 
 RESUME = "\\resume mathematics"  # no file can spell it
 _DISPLAY_END = re.compile(rf"\\end\{{{DISPLAYS}\}}|\\end{DISPLAYS}")
 _MATH_END = re.compile(rf"\\end\{{{ENVIRONMENTS}\}}")
+_RELATES = re.compile(f"[<>]|{RELATION.pattern}")
 _NEAR = 2_000  # how far ahead a closer is looked for
 _DOUBT = "this stands in a branch of a conditional that may or may not be set"
 
@@ -30,9 +32,8 @@ class Mathematics:
     interrupted: bool = False  # by a line of prose, after which it goes on
 
     def read(self, stream: Input, expansion: Expansion) -> Iterator[Item]:
-        if self._collect(stream, expansion) or looks_like_latex(
-            "".join(t.text for t in self.tokens)
-        ):
+        closed = self._collect(stream, expansion)
+        if closed or looks_like_latex("".join(token.text for token in self.tokens)):
             yield from self.items(stream.source)  # a missing closer must not hide the formula
 
     def _add(self, *tokens: Token) -> None:
@@ -91,8 +92,8 @@ class Mathematics:
             found = from_tokens(source, self.tokens)
             on_its_own = source.opens_line(self.opener.start) or "\n" in found.text
             displayed = self.opener.text not in ("$", "\\(") and not source.holds(self.opener)
-            harmless = self.problem == _DOUBT and not looks_like_latex(found.latex)
-            problem = None if harmless else self.problem
+            claims = _RELATES.search(found.latex) and re.search("[(_]", found.latex)
+            problem = self.problem if claims or self.problem != _DOUBT else None
             yield replace(found, standalone=on_its_own or displayed, problem=problem)
         for comment in comments:
             yield from directive(source, comment.start, comment.text.lstrip("%"))

@@ -20,6 +20,7 @@ COMMANDS = table({
     ("d<>", ""): "only uncover visible onslide alert",
     ("m", "#1"): "AtBeginDocument AtEndOfClass AtEndOfPackage",
     ("s o", "\\newline"): "\\",
+    ("d<> o m", "\\ifdoubtful#3\\fi"): "note",  # beamer shows notes only on request
     ("m", "$#1$"): "ensuremath",
     ("s m o m o", "\\newenvironment{#2}{#4 }{}"): "newtheorem",
     ("", "{"): "bgroup begingroup",
