@@ -8,7 +8,6 @@ import hmmproof
 from hmmproof.symbolic.verdicts.decide import Fails, Holds, Nowhere
 
 PASSES = ("proved", "verified", "definition", "skipped")
-UNSEEN = SimpleNamespace(verdict="skipped", bug=False, counterexample=None)
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,9 @@ def last_step(text):
     The search for a fix is left out. It changes no verdict, and would take most of the time.
     """
     with patch("hmmproof.symbolic.explain.mending.search", return_value=[]):
-        *earlier, last = hmmproof.check(text).steps or [UNSEEN]
+        report = hmmproof.check(text)
+    unseen = SimpleNamespace(verdict="skipped", bug=report.files[0].error, counterexample=None)
+    *earlier, last = report.steps or [unseen]
     blamed = [step for step in earlier if step.verdict not in PASSES and last.verdict in PASSES]
     return replace(blamed[0], counterexample=None) if blamed else last
 
@@ -44,7 +45,7 @@ def verdict_of(decision):
 def trial_of(case, true, verdict, fault=None):
     """`fault` is what was wrong with the counterexample, if anything."""
     if verdict == "bug":
-        fault = "the engines disagree"
+        fault = "the engines disagree, or the page is refused"
     elif verdict in PASSES and true is False:
         fault = "false pass"
     elif verdict in ("refuted", "malformed") and true:
