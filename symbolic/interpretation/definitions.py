@@ -8,7 +8,7 @@ from .. import terms as tm
 from ..gaps import Slip
 from ..model import Model
 from ..notation import habits
-from ..reading.relations import EQUATIONS, Relation
+from ..reading.relations import ASSIGNS, EQUATIONS, Relation
 from ..terms import LENGTH, TIME, At, Name, Time, Var
 from .entries import as_entry
 from .glossary import NOW, Meaning, names_in, parameters
@@ -45,6 +45,8 @@ def clauses(relation: Relation, model: Model) -> list[Clause]:
     if relation.sign not in EQUATIONS or not relation.sides or relation.ranges.guards:
         return []
     left, right = relation.sides
+    if relation.sign == ASSIGNS and right == tm.ZERO and tm.free_times(left):
+        return []  # it only clears a cell
     backwards = (
         relation.sign in (":=", "=:")
         or (not isinstance(left, tm.Use) and not tm.is_numeric(left))
@@ -107,7 +109,7 @@ def _clause(
     )
     slip = (
         _misnamed(relation, reverse, loose, unused)
-        if telling and relation.sign != "\\gets"
+        if telling and relation.sign != ASSIGNS
         else None
     )
     if reverse and relation.sign == "=" and (unused or any(v.sort != TIME for v in loose)):

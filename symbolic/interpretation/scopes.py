@@ -270,11 +270,10 @@ def _redefinition(relations: list[Relation], names: Names, before: Glossary) -> 
                 if r.position > relation.position and r.passage.section is section
             ]
             explicit = relation.sign == ":=" and not start.is_update(relation)
-            if (
-                explicit
-                or home not in section.lineage()
-                or _gain(start, name, as_stated(clause), later) > 0
-            ):
+            # Within one section, a textbook's name changes its meaning only if the words say so.
+            possible = not usual or home is not section or cues.defines(relation.passage.lead)
+            needed = possible and _gain(start, name, as_stated(clause), later) > 0
+            if explicit or needed or home not in section.lineage():
                 cuts.append(at)
     first = min(cut for cut in cuts if cut)
     while (

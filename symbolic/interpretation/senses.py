@@ -130,7 +130,7 @@ class Names:
         if not labels:
             return None
         if "\\to" in name.key and TIME in name.sorts:
-            return "backward" if self._runs_backwards(name) else "forward"
+            return self._direction(name)
         if name.sorts == (TIME,) and name.letter in self.model.named:
             return "state on the best path"
         if not name.sorts and name.mark == "*" and name.letter in ("P", "p"):
@@ -148,13 +148,18 @@ class Names:
         alike = name.letter.lower() in ("a", "b", "p") or not taken
         return labels[0] if len(name.sorts) > 1 and alike and isinstance(first, tm.Entry) else None
 
-    def _runs_backwards(self, message: Name) -> bool:
+    def _direction(self, message: Name) -> str | None:
         """Of the messages between two kinds of node, only the one that reaches furthest goes on."""
         kind = _OFFSET.sub("", message.key)
         reaches = {_reach(name) for name in self.uses if _OFFSET.sub("", name.key) == kind}
-        if len(reaches) > 1:
-            return _reach(message) < max(reaches)
-        return "+1" in message.key.partition("\\to")[0] or message.key.endswith("\\to f_{+0}}")
+        if len(reaches) > 2:
+            return None  # a node of a chain has two neighbours, so one of these has no edge
+        back = "+1" in message.key.partition("\\to")[0] or message.key.endswith("\\to f_{+0}}")
+        return (
+            "backward"
+            if (_reach(message) < max(reaches) if len(reaches) > 1 else back)
+            else "forward"
+        )
 
     def _orientation(self, name: Name, glossary: Glossary) -> str | None:
         """Which way round a matrix lies, by the prose or by its letter in the other case."""

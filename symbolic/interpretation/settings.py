@@ -79,6 +79,8 @@ def settings(
                 rivals = [replace(outer, prior=-1.5)] if setting.kind else []
         elif keeper and keeper not in section.lineage() and outer.model.stated:
             rivals = [replace(outer, prior=-0.5)]  # the model before was an excursion from this
+        elif section.top and setting.origin == STATED and not setting.model.timed:
+            rivals = [Setting(prior=-0.5)]  # the same letters may be any variables now
         if named and named.kind is Named.HMM and setting.origin == STATED:
             rivals = [replace(named, prior=-1.5)]
         options = [setting, *(_following(rival, letters) for rival in rivals)]
@@ -162,6 +164,8 @@ def _stated(base: Setting, content: Content, section: Section) -> Setting:
     if content.declared:
         base = Setting(content.declared, DECLARED)
     agreeing = [s for s in found if s.kind != "table" and _agrees(s, base.model)]
+    if not base.model.timed:  # the factorisation of a part of a network follows from the whole
+        agreeing = [s for s in agreeing if len(s.variables) == len(base.model.variables)]
     if base.model.stated and base.complete:
         novel = (s for s in found if s not in agreeing and _replaces(s, base, section))
         first = None if content.declared else next(novel, None)
@@ -202,12 +206,15 @@ def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
         statement.kind == "joint" and mentioned == set(base.model.named) and (timed or described)
     )
     bounded = not any(parent.past for variable in variables for parent in variable.parents)
-    if base.origin in (DECLARED, STATED) or base.kind is not Named.HMM:
-        return whole and bounded and not probe(tm.Claim(*relation.sides, base.model))
-    extends = all(set(base.model.named[v.name].parents) <= set(v.parents) for v in variables)
-    if statement.kind == "assumption" and base.origin == SHOWN:  # a chain of a higher order
-        return bounded and extends and len(mentioned) == 1 and not _agrees(statement, base.model)
-    return bounded and whole and described and (extends or base.origin == SHOWN)
+    parents = [(set(base.model.named[v.name].parents), set(v.parents)) for v in variables]
+    extends = all(old <= new for old, new in parents)
+    guessed = base.origin == SHOWN or (section.top and not section.named)
+    if statement.kind == "assumption":  # of a chain with a longer memory
+        return guessed and bounded and extends and len(mentioned) == 1
+    if base.kind and base.model.is_hmm:
+        return bounded and whole and described and (extends or base.origin == SHOWN)
+    related = not base.kind or extends or all(new <= old for old, new in parents)
+    return whole and bounded and related and not probe(tm.Claim(*relation.sides, base.model))
 
 
 def _from_statements(found: list[Statement], base: Setting, letters: Letters) -> Setting | None:

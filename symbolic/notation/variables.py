@@ -53,6 +53,8 @@ def infer(
         uses.update(letter.lower() for letter in declared.get(key, []))
     told = "hidden" in declared or "observed" in declared
     fixed_network = fixed_network and not told and _has_no_names(survey)
+    if fixed_network and not uses:
+        before = replace(before, chains={}, sequences={}, stretches={})
     alone = len(uses) == 1 and not told and _has_no_names(survey) and not _is_a_chain(survey)
     numbered = _numbered(survey, uses) if fixed_network or alone else frozenset()
     uses = Counter({name: count for name, count in uses.items() if name not in numbered})

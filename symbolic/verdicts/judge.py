@@ -63,6 +63,7 @@ class Judge:
                 Verdict.DEFINITION,
                 "is an assumption, under which the rest of its section is decided",
             )
+        triage.require_a_final_value(relation, best)
         if relation in best.blamed:
             return _blamed(relation, scope)
         if name := best.defining.get(relation):

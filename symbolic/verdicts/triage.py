@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import terms as tm
-from ..gaps import Unclear
+from ..gaps import Gap, Unclear
 from ..interpretation.entries import as_entry
 from ..interpretation.probe import probe
 from ..interpretation.solve import Solution
@@ -100,6 +100,16 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
     if _gives_a_law(relation, solution, right):
         return Finding(Verdict.DEFINITION, "chooses the form of a distribution")
     return None
+
+
+def require_a_final_value(relation: Relation, solution: Solution) -> None:
+    """In pseudocode that adds to a cell in a loop, no one assignment is an equation."""
+    head = relation.sides and relation.sides[0]
+    if not isinstance(head, tm.Use):
+        return
+    own = (r.sides for r in solution.names.uses[head.name] if r.sign == relation.sign and r.sides)
+    if any(isinstance(new, tm.Add) and old in new.terms for old, new in own):
+        raise Unclear(f"{head.name.key} is built up in several assignments", gap=Gap.OTHER_READING)
 
 
 def _is_timed(relation: Relation) -> bool:
