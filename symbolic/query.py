@@ -11,10 +11,10 @@ from .engines.distribution import Distribution
 from .engines.evaluate import Evaluator, Key
 from .engines.numbers import Inexact, Number, Undefined
 from .gaps import Unclear
-from .interpretation.claims import with_versions
 from .interpretation.glossary import Glossary
 from .interpretation.senses import Names
 from .interpretation.settings import DECLARED, Setting
+from .interpretation.versions import with_versions
 from .limits import EVALUATION_STEPS, Budget, TooLarge
 from .model import Model
 from .notation.declarations import Declarations

@@ -14,11 +14,12 @@ from ..reading.relations import Relation
 from ..terms import TIME, Name
 from . import factors
 from .candidates import candidates, chooses
-from .claims import uses_the_data, with_versions
+from .claims import uses_the_data
 from .definitions import Clause, clauses, recursion
 from .glossary import Basis, Glossary, Meaning, Sense, names_in
 from .probe import probe
 from .settings import Setting
+from .versions import with_versions
 
 _OFFSET = re.compile(r"\{([+-]\d+)\}")  # in the name of a message
 

@@ -17,6 +17,7 @@ from . import factors
 from .entries import as_entry
 from .factors import Statement
 from .probe import probe
+from .versions import numbered
 
 DECLARED, STATED, NAMED, SHOWN = (
     "declared",
@@ -214,7 +215,9 @@ def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
     if base.kind and base.model.is_hmm:
         return bounded and whole and described and (extends or base.origin == SHOWN)
     related = not base.kind or extends or all(new <= old for old, new in parents)
-    return whole and bounded and related and not probe(tm.Claim(*relation.sides, base.model))
+    return (
+        whole and bounded and related and not probe(tm.Claim(*numbered(relation.sides), base.model))
+    )
 
 
 def _from_statements(found: list[Statement], base: Setting, letters: Letters) -> Setting | None:
@@ -268,7 +271,7 @@ def _restricts(statement: Statement) -> bool:
     head = relation.passage.reading(0).value
     if statement.kind == "table" or not relation.sides or not head:
         return True
-    sides = head.term, relation.sides[1]
+    sides = numbered((head.term, relation.sides[1]))
     return probe(tm.Claim(*sides, factors.without_a_model(sides, relation.timeless))) is not True
 
 

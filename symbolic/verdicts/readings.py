@@ -9,9 +9,10 @@ from typing import Any
 from .. import terms as tm
 from ..engines.refuter import parameter_sets
 from ..interpretation.candidates import chooses, estimate
-from ..interpretation.claims import uses_the_data, with_versions
+from ..interpretation.claims import uses_the_data
 from ..interpretation.glossary import names_in
 from ..interpretation.solve import Solution
+from ..interpretation.versions import with_versions
 from ..reading.context import Choice
 from ..reading.relations import PROPORTIONAL, Relation
 from ..terms import FIRST, LAST, Claim, Time

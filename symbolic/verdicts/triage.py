@@ -7,6 +7,7 @@ from ..gaps import Gap, Unclear
 from ..interpretation.entries import as_entry
 from ..interpretation.probe import probe
 from ..interpretation.solve import Solution
+from ..interpretation.versions import numbered
 from ..notation import habits
 from ..reading.passage import Reading
 from ..reading.relations import INDEPENDENCES, Relation
@@ -156,4 +157,4 @@ def _gives_a_law(relation: Relation, solution: Solution, probabilistic: bool) ->
         return bool(entry) or not model.stated or bool(relation.timeless)
     # A formula for a whole row must at least sum to 1, unless it is a density.
     total = tm.Fold(tm.Op.SUM, child, solution.glossary.resolved(right.term))
-    return not tm.uses(right.term, tm.Fold) or bool(probe(tm.Claim(total, tm.ONE, model)))
+    return not tm.uses(right.term, tm.Fold) or bool(probe(tm.Claim(numbered(total), tm.ONE, model)))

@@ -16,11 +16,12 @@ from ..engines.numbers import BALL_BITS, Inexact, Number, Undefined, ball, equal
 from ..engines.parameters import Parameters, Row, RowKey, Shape, random_parameters, row_keys
 from ..engines.refuter import Point
 from ..gaps import Gap, Unclear
-from ..interpretation.claims import Interpretation, with_versions
+from ..interpretation.claims import Interpretation
 from ..interpretation.entries import as_entry
 from ..interpretation.glossary import Basis
 from ..interpretation.probe import probe
 from ..interpretation.solve import Solution
+from ..interpretation.versions import with_versions
 from ..limits import EVALUATION_STEPS, Budget, TooLarge
 from ..model import Factor, Model
 from ..reading.relations import ROUGHLY, Relation

@@ -1,0 +1,27 @@
+"""Sets of parameters, such as θ and θ', numbered as the engines need them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from .. import terms as tm
+from ..terms import Entry, Prob
+
+
+def numbered(sides: tm.Node) -> tm.Node:
+    """Numbers the parameter sets from 0. What names no set belongs to the plain letter's."""
+    used = {p.version for p in tm.walk(sides, unfold=True) if isinstance(p, Prob | Entry)}
+    named = sorted(used - {0})
+    if (len(named) > 1 or tm.uses(sides, tm.Derivative)) and 0 in used:
+        named = sorted({1, *named})
+    return with_versions(sides, {old: new for new, old in enumerate(named)}) if named else sides
+
+
+def with_versions(node: tm.Node, numbers: dict[int, int]) -> tm.Node:
+    def renumbered(part: Any) -> Any:
+        if isinstance(part, Prob | Entry):
+            return replace(part, version=numbers.get(part.version, 0))
+        return part
+
+    return tm.transform(node, renumbered)
