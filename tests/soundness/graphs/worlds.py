@@ -5,6 +5,7 @@ evaluation covers every outcome. It is NaN where a term has no value. The number
 sum has terms of both signs unless the step does, so rounding stays far below `TOLERANCE`.
 """
 
+from contextlib import suppress
 from functools import lru_cache, reduce
 from itertools import cycle, product
 from math import prod
@@ -233,7 +234,10 @@ def worlds(graph):
             sizes = {n.name: n.size or size for n, size in zip(graph.nodes, cycle(pattern))}
             outcomes = prod(sizes[name] for name, _ in graph.places(length))
             if outcomes <= (MOST_OUTCOMES if pattern == (2,) else MOST_MIXED_OUTCOMES):
-                found.append(World(graph, sizes, length, RandomNumbers(graph, (pattern, length))))
+                with suppress(NoValue):  # a weight may need a longer sequence
+                    found.append(
+                        World(graph, sizes, length, RandomNumbers(graph, (pattern, length)))
+                    )
     return found
 
 
