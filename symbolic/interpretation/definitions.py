@@ -22,7 +22,7 @@ class Clause:
     base: Time | None  # the one time that it is for
     reverse: bool  # the name is on the right
     shifted: bool  # it is written at t+1 or t-1, as a use of the name is
-    loose: tuple[str, ...] = ()  # letters of the body that are no arguments
+    loose: tuple[str, ...] = ()  # letters that only the body has, or only the arguments
     slip: Slip | None = None
 
     @property
@@ -45,8 +45,12 @@ def clauses(relation: Relation, model: Model) -> list[Clause]:
     if relation.sign not in EQUATIONS or not relation.sides or relation.ranges.guards:
         return []
     left, right = relation.sides
-    if relation.sign == ASSIGNS and right == tm.ZERO and tm.free_times(left):
-        return []  # it only clears a cell
+    if (
+        right == tm.ZERO
+        and tm.free_times(left)
+        and (relation.sign == ASSIGNS or relation.is_inline)
+    ):
+        return []  # it clears a cell, or speaks of one
     backwards = (
         relation.sign in (":=", "=:")
         or (not isinstance(left, tm.Use) and not tm.is_numeric(left))
@@ -123,9 +127,11 @@ def _clause(
         head.date and head.date.var and head.date.offset > 0
     )
     meaning = Meaning(tm.substitute(body, renaming), fixed=tuple(fixed))
-    return Clause(
-        relation, head.name, meaning, base, reverse, shifted, tuple(v.name for v in loose), slip
-    )
+    idle = [
+        v for v in unused if v.sort != TIME and not slip and tm.uses(body, tm.Prob) and not base
+    ]
+    letters = tuple(v.name for v in loose + idle)
+    return Clause(relation, head.name, meaning, base, reverse, shifted, letters, slip)
 
 
 def _holding(body: tm.Term, time: Time, value: Var) -> tm.Term:

@@ -39,6 +39,18 @@ def chains_in(survey: Survey) -> Counter[str]:
             found[seen.family] += 1
     # A letter that stands whole in a probability, and has a time elsewhere.
     bare = {family(item.variable) for item in survey.items if item.variable.bare}
+    # A letter that numbers the values, as in q_t = s_j, may stand alone as s_3.
+    values = {
+        family(i.value[0])
+        for i in survey.items
+        if i.value and i.value[0].sub and i.variable.sub and spelling(i.value[0].sub) in labels
+    }
+    for label in values - {
+        m.family
+        for m in survey.mentions
+        if m.value or {m.first.letter, m.last.letter} - {"", *labels}
+    }:
+        del found[label]
     dates = (seen for seen in map(mention, survey.nodes) if seen and seen.first.letter == "t")
     found.update({seen.family for seen in dates} & bare & set(habits.HIDDEN) - set(found))
     return found
@@ -90,7 +102,11 @@ def _timeless(survey: Survey, letters: Letters, *, sequential: bool) -> frozense
     taken = {*letters.sequences, *(letter for letter, _ in letters.stretches), "O"}
     if letters.chains:
         taken |= {*letters.times, *letters.lengths}
-        taken |= {*"ijkl"}
+        lists = ([i.variable for i in a + b] for a, b in survey.probabilities)
+        whole = ({n.text for n in nodes} for nodes in lists if all(n.bare for n in nodes))
+        # An index's letter is a variable where it stands only among variables with no time.
+        networks = (names for names in whole if names & set("abcdfghmnrs") - set(letters.chains))
+        taken |= set("ijkl").difference(*networks)
         taken |= {*(letters.state + letters.symbol + letters.symbol.upper()) * sequential}
     if letters.chains or any(item.variable.text == "O" for item in survey.items):
         taken |= {*habits.SEQUENCES}

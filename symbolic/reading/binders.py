@@ -284,6 +284,12 @@ def _within(context: Context, nodes: Nodes, index: tm.Var | tm.At) -> list[tm.Te
         and whole[0].text != "D"
         and context.values.sets.get(index.sort) in (None, spelling(whole))
     )
+    if spelling(whole) == "\\{0,1\\}" or spelling(whole) == "{0,1}":  # a binary variable
+        usual = (
+            isinstance(index, tm.At)
+            and context.values.counts.get(index.sort, 2) == 2
+            and index.sort not in context.values.shown
+        )
     if usual or (
         len(whole) == 1
         and whole[0].is_group("[")

@@ -372,6 +372,6 @@ def _is_undated(context: Context, node: Node) -> bool:
         return False
     if not (node.sub or node.sup or node.accent.strip("'")):
         named = any(node.text in labels for labels in context.values.labels.values())
-        return named or (node.text in "ijkl" and not letters.chain(node))
+        return named or (node.text in "ijkl" and not sort_of(context, node))
     index = shapes.offset(node.sub)
     return bool(index and index.letter) and context.is_label(node) and node.text != "M"

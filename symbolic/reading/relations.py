@@ -13,7 +13,7 @@ from ..notation.mentions import family
 from ..syntax.nodes import DOTS, EQUALS, NOT_PERP, PERP, Kind, Nodes, descend, split
 from ..syntax.typeset import typeset
 from ..terms import Sort
-from . import events, numbers
+from . import events, literal, numbers
 from .arrays import Value
 from .context import Choice, unclear
 from .passage import Passage, Reading
@@ -131,6 +131,10 @@ class Relation:
             return reading
         own = self.passage.reading(n) is reading
         return self.passage.reading(n, choice) if own else self.passage.read(reading.member, choice)
+
+    def as_spelled(self) -> Sides | None:
+        plain = self.sign == "=" and not cues.operates(self.remark)
+        return literal.sides(self.left.member.nodes, self.right.member.nodes) if plain else None
 
     def resumed(self) -> Relation | None:
         """The step as one that goes on from the display before its own."""

@@ -70,17 +70,17 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
     ]
     guesses += (f"the condition {text} could not be read" for text in relation.ranges.unread)
     if guesses:
-        return _fails_but(guesses[0], claim)
+        return fails_but(guesses[0], claim)
     for other, reading in other_readings(relation, best, claim):
         if other != claim and probe(other) and not isinstance(decide(other), Fails):
-            return _fails_but(f"it holds if {reading}", claim)
+            return fails_but(f"it holds if {reading}", claim)
     for name, sense in _senses(relation, best):
         for rival in best.rivals(name):
             if relation in rival.mended and _is_a_match(rival, sense, relation, best):
                 label = rival.sense.meaning.label
                 reading = f"is the {label}" if label else "means what its other formula says"
                 meant = (name, rival.sense.meaning) if label else None
-                return replace(_fails_but(f"it holds if {name.key} {reading}", claim), meant=meant)
+                return replace(fails_but(f"it holds if {name.key} {reading}", claim), meant=meant)
         if best.support(name) < _needed(name, sense) or _may_define(relation, name, sense, best):
             what = (
                 f"is the {sense.meaning.label}"
@@ -90,7 +90,7 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
             reason = f"it fails if {name.key} {what}, but too little shows that it does"
             meant = (name, sense.meaning) if sense.meaning.label else None
             return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim, meant)
-    if _is_about_a_lone_variable(relation, scope, claim):
+    if _is_about_a_lone_variable(relation, scope, claim) or _may_state_a_network(relation, claim):
         reason = "it fails in the model of the text before, but this section may have its own"
         return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
     if best.is_exhausted:
@@ -115,7 +115,7 @@ def qualified(relation: Relation, claim: Claim) -> Finding | None:
     return None
 
 
-def _fails_but(reason: str, claim: Claim) -> Finding:
+def fails_but(reason: str, claim: Claim | None) -> Finding:
     return unchecked(Unclear(f"it fails as read, but {reason}", gap=Gap.OTHER_READING), claim)
 
 
@@ -197,6 +197,15 @@ def _is_about_a_lone_variable(relation: Relation, scope: Scope, claim: Claim) ->
     }
     named = any(r.names & scope.best.glossary.senses.keys() for r in here)
     return len(sorts) == 1 and not named and scope.best.interpretation.setting.kind is not None
+
+
+def _may_state_a_network(relation: Relation, claim: Claim) -> bool:
+    """A factorisation of x_1, x_2, x_3, ... that is no chain's, where x is also a sequence."""
+    paths = [part for part in tm.walk(claim) if isinstance(part, tm.Path)]
+    factors = claim.right.factors if isinstance(claim.right, tm.Mul) else ()
+    numbered = all(not (p.start.var or p.stop.var) and p.sort == paths[0].sort for p in paths)
+    branching = any(isinstance(factor, tm.Prob) and len(factor.given) > 1 for factor in factors)
+    return numbered and branching and len(factors) > 2 and relation.left.is_one_probability
 
 
 def _in_another_model(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from .. import terms as tm
 from ..gaps import Gap, Slip, Unclear
 from ..interpretation.claims import undefined, uses_the_data
-from ..interpretation.factors import variables_of
+from ..interpretation.factors import variables_of, without_a_model
 from ..interpretation.glossary import Basis
 from ..interpretation.probe import probe
 from ..interpretation.scopes import Scope
@@ -41,6 +41,8 @@ class Judge:
         if finding.verdict is Verdict.REFUTED and (stray := _stray_index(relation, scope)):
             self._repaired[relation.right], slip = stray
             finding = Finding(Verdict.MALFORMED, str(slip), slip=slip)
+        if finding.calculated and finding.verdict.fails and relation.guesses:
+            finding = evidence.fails_but(relation.guesses[0], finding.claim)
         return relation, finding
 
     def _judged(self, relation: Relation, scope: Scope) -> Finding:
@@ -72,7 +74,9 @@ class Judge:
             return finding
         if relation.data and len(relation.data.cells) > 1:
             return self.example.check_cells(relation, best.interpretation)
-        if not relation.sides and (finding := _unread_definition(relation, scope)):
+        if not relation.sides and (
+            finding := _unread_definition(relation, scope) or _law(relation)
+        ):
             return finding
         return self._claimed(relation, scope)
 
@@ -237,6 +241,15 @@ class Judge:
         return Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
 
 
+def _law(relation: Relation) -> Finding | None:
+    """A step that cannot be read may still be true of any events at all."""
+    if not (sides := relation.as_spelled()) or sides[0] == sides[1]:
+        return None
+    claim = Claim(*sides, without_a_model(sides, {}))
+    holds = probe(claim) and decide(claim)
+    return passed(claim, holds) if isinstance(holds, Holds) else None
+
+
 def _completed(relation: Relation, scope: Scope) -> tuple[Claim, Decision]:
     """The step's claim with its decision, after what was left unsaid has been supplied."""
     interpretation = scope.best.interpretation
@@ -348,8 +361,8 @@ def _particular(
             "it may be about a particular model, whose numbers were not found", gap=Gap.EXAMPLE
         )
     times = [p for p in parts if isinstance(p, Time)]
-    starts = any(time == tm.ALWAYS for time in times) and claim.model.first > 0
-    if starts and tm.is_numeric(claim.right):
+    starts = tm.ALWAYS in times and claim.model.first > 0
+    if claim.model.timed and tm.ALWAYS in times and tm.is_numeric(claim.right):
         return Unclear("it may speak of a start state, which the model lacks", gap=Gap.NO_MODEL)
     if isinstance(decision, Nowhere) and (
         starts

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 from .. import terms as tm
@@ -60,7 +61,9 @@ def _of_the_names(relation: Relation, solution: Solution, claim: Claim) -> _Read
     if tm.uses(claim, tm.Add) and not any(map(chooses, meanings.values())):
         logs = {name: tm.Log(name) for name in meanings}
         yield tm.replaced(claim, logs), "its names stand for logs"
-    if parameter_sets(claim) > 1 and not _tells_sets_apart(solution):
+    written = {p.version for p in tm.walk(relation.sides) if isinstance(p, tm.Prob | tm.Entry)}
+    deliberate = len(written) > 1 and not claim.at_least and _tells_sets_apart(solution)
+    if parameter_sets(claim) > 1 and not deliberate:
         yield with_versions(claim, {}), "its parameter sets are one"
     counts = uses_the_data(claim) and tm.uses(relation.sides, tm.Times)
     if claim.model.is_hmm and counts and not tm.free_times(claim):
@@ -78,6 +81,9 @@ def _of_the_length(relation: Relation, claim: Claim) -> _Readings:
     for time in tm.free_times(claim):
         if restates or (time != running and time not in "ijkl"):
             yield tm.at_time(claim, time, LAST), f"{time} is the length of the sequence"
+    for early, late in permutations(tm.free_times(claim), 2) if not claim.ordered else ():
+        order = ((Time(early, 1), Time(late)),)
+        yield replace(claim, ordered=order), f"{early} comes before {late}"
     latest = max((p for p in tm.walk(claim) if isinstance(p, Time) and not p.var), default=FIRST)
 
     def ending_there(part: Any) -> Any:
