@@ -74,6 +74,8 @@ def _term(text: str, model: Model) -> tm.Term:
     if model.is_hmm:
         for key, variable in zip(("hidden", "observed"), model.variables, strict=True):
             letters[key] = _spellings(variable.name, model)
+    elif model.timed:  # so that s_1 and s_2 are one variable
+        letters["hidden"] = [next(v.name for v in model.variables if v.timed)]
     document = Document(Declarations(letters))
     document.take([Formula(Source("", text), 0, text.replace("$", " "))])
     contents, passages = document.read(on_topic=model.timed)

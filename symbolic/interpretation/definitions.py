@@ -45,12 +45,6 @@ def clauses(relation: Relation, model: Model) -> list[Clause]:
     if relation.sign not in EQUATIONS or not relation.sides or relation.ranges.guards:
         return []
     left, right = relation.sides
-    if (
-        right == tm.ZERO
-        and tm.free_times(left)
-        and (relation.sign == ASSIGNS or relation.is_inline)
-    ):
-        return []  # it clears a cell, or speaks of one
     backwards = (
         relation.sign in (":=", "=:")
         or (not isinstance(left, tm.Use) and not tm.is_numeric(left))
@@ -87,6 +81,8 @@ def _clause(
             case _:
                 return None
     times = [a for a in arguments if isinstance(a, Time) and a.var not in ("", LENGTH)]
+    if times and not fixed and tm.is_numeric(body):
+        return None  # one number at all times defines nothing; it may clear a cell
     if head.date and head.date.var not in ("", LENGTH):
         renaming[Var(TIME, head.date.var)] = NOW + -head.date.offset
     unused = [v for v in renaming if v not in tm.free_variables(body) and v.sort != TIME]

@@ -14,7 +14,7 @@ from ..engines.evaluate import Evaluator, Key
 from ..engines.numbers import BALL_BITS, Inexact, Number, Undefined
 from ..engines.parameters import Shape
 from ..engines.refuter import FINE, Point, differs, drawn, parameter_sets, placings, sizes_to_try
-from ..limits import PROBE_STEPS, Budget, TooLarge
+from ..limits import PROBE_STEPS, TIME_SPAN, Budget, TooLarge
 from ..model import Model
 
 _PLACINGS = 3
@@ -62,10 +62,13 @@ def _points(claim: tm.Claim) -> Iterator[Point]:
     )
     sizes = sizes_to_try(claim)
     large = (model.is_hmm or len(model.variables) < 2) and not wide
-    shape = Shape(
-        sizes[min(len(sizes) - 1, large)],
-        3 + (large or model.longest_lag > 1) if model.timed else 2,
-    )
+    length = 3 + (large or model.longest_lag > 1) if model.timed else 2
+    offsets = [
+        0,
+        *(p.offset for p in parts if isinstance(p, tm.Time) and p.var not in ("", tm.LENGTH)),
+    ]
+    reach = 1 + max(offsets) - min(offsets)  # a wide window needs room
+    shape = Shape(sizes[min(len(sizes) - 1, large)], max(length, min(reach, TIME_SPAN)))
     # In the middle of the sequence the fewest meanings coincide.
     times = sorted(
         placings(claim, tm.free_times(claim), shape.length),

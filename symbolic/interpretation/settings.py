@@ -137,25 +137,23 @@ def _following(setting: Setting, letters: Letters) -> Setting:
 
 
 def _parts_with_hmm_symbols(contents: Mapping[Section, Content]) -> set[int]:
-    """The parts that use two of the textbook's names, or one beside an observation."""
-    found: dict[int, set[str]] = {}
-    for content in contents.values():
-        letters = content.letters
+    """The parts whose names are the textbook's: two, one beside an observation, or all."""
+    shown = set()
+    for part, group in groupby(contents.values(), lambda content: id(content.letters)):
+        own = list(group)
+        letters, relations = own[0].letters, [r for content in own for r in content.relations]
         usual = {(letter, tuple(map(letters.sort, parts))) for letter, parts in habits.TEXTBOOK}
-        names = (name for relation in content.relations for name in relation.names)
-        seen = found.setdefault(id(letters), set())
-        seen.update(name.letter.lower() for name in names if (name.key, name.sorts) in usual)
-        seen.update(["two chains"] * (len(set(letters.chains.values())) == 2))
-        parts = (part for relation in content.relations for part in tm.walk(relation.sides))
-        seen.update(
-            "observed" for p in parts if isinstance(p, tm.Path) and p.sort == letters.symbol
-        )
-    context, of_any_chain = {"two chains", "observed"}, {"a", "\\pi", "observed"}
-    return {
-        part
-        for part, seen in found.items()
-        if seen - context and seen - of_any_chain and len(seen) > 1
-    }
+        names = {name for relation in relations for name in relation.names}
+        known = {name.letter.lower() for name in names if (name.key, name.sorts) in usual}
+        passes = known - {"a", "\\pi"}  # a plain Markov chain has those two as well
+        sorts = {p.sort for r in relations for p in tm.walk(r.sides) if isinstance(p, tm.Path)}
+        only = all((name.key, name.sorts) in usual for name in names) and not sorts
+        two_chains = len(set(letters.chains.values())) == 2
+        if (known and two_chains) or (
+            passes and (len(known) > 1 or only or letters.symbol in sorts)
+        ):
+            shown.add(part)
+    return shown
 
 
 def _stated(base: Setting, content: Content, section: Section) -> Setting:

@@ -187,6 +187,7 @@ class Solution:
             and current
             and current.basis is Basis.COMMON
             and name.mark != "*"
+            and "\\to" not in name.key
         ):
             self._adopt(name, written)
         else:
@@ -204,7 +205,9 @@ class Solution:
             and not tm.uses(body, tm.Use)
             and not self.names.is_usual(name, stated)
         )
-        for rival in rivals if stated.statements else ():
+        # A definition that names a second set of parameters does so on purpose.
+        second = any(getattr(part, "version", 0) > 1 for part in tm.walk(body))
+        for rival in rivals if stated.statements and not second else ():
             meant = rival.sense.meaning
             expected = usual and meant.body == usual.meaning.body
             near = odd and meant.label and tm.uses(meant.body, tm.Log) == tm.uses(body, tm.Log)

@@ -180,7 +180,8 @@ def _may_define(relation: Relation, name: Name, sense: Sense, solution: Solution
         return False
     usual = names.usual(name, solution.glossary)
     announced = cues.defines(relation.passage.lead) and sense.basis is not Basis.STATED
-    unused = not solution.support(name) and relation.right.is_one_probability
+    chosen = relation.right.is_one_probability and tm.TIME not in name.sorts  # as a proposal is
+    unused = chosen and not solution.support(name)
     return (announced and "estimate" not in sense.meaning.label) or (
         not usual and (unused or not name.sorts)
     )

@@ -141,7 +141,8 @@ def _gives_a_law(relation: Relation, solution: Solution, probabilistic: bool) ->
     written = relation.left.is_one_probability
     if relation.gives_a_family and (entry or written):
         return True
-    if relation.names & interpretation.setting.potentials:
+    hidden = relation.right.problem and relation.right.problem.gap is Gap.UNKNOWN_MACRO
+    if (hidden and not entry) or relation.names & interpretation.setting.potentials:
         return False
     if probabilistic or not (entry or written) or relation.right.has_probability:
         return False

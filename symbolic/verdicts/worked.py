@@ -24,6 +24,7 @@ from ..interpretation.solve import Solution
 from ..interpretation.versions import with_versions
 from ..limits import EVALUATION_STEPS, Budget, TooLarge
 from ..model import Factor, Model
+from ..notation.sections import Section
 from ..reading.relations import ROUGHLY, Relation
 from ..report import Verdict
 from ..terms import Claim, Lit, Time
@@ -49,6 +50,8 @@ class Example:
     entries: dict[tuple[Factor, tuple[int, ...]], fmpq] = field(default_factory=dict)
     observations: dict[int, int] = field(default_factory=dict)
     confirmed: bool = False  # whether some step has been right on these tables
+    # Where the tables were given, as long as they stand in one section and none was replaced.
+    homes: list[Section | None] = field(default_factory=list)
     results: set[Fraction] = field(default_factory=set)  # the decimals that steps have arrived at
 
     def take(self, relation: Relation, interpretation: Interpretation) -> bool:
@@ -80,6 +83,7 @@ class Example:
             f for f, at in stated if not at[0]
         }
         self.confirmed = False
+        self.homes.append(None if stated.keys() & self.entries.keys() else relation.passage.section)
         self.entries = {k: x for k, x in self.entries.items() if k[0] not in whole_tables} | stated
         return True
 
@@ -139,7 +143,8 @@ class Example:
     def calculated(self, relation: Relation, solution: Solution, claim: Claim) -> Finding:
         finding = self._checked(relation, claim)
         if not tm.is_numeric(claim.left) or not tm.is_numeric(claim.right):
-            if finding.witness and not self.confirmed:
+            evident = self.confirmed or set(self.homes) == {relation.passage.section}
+            if finding.witness and not evident:
                 raise _missing(
                     "it fails on the latest numbers, but no other step shows that they are meant"
                 )

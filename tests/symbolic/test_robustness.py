@@ -39,5 +39,5 @@ def test_a_damaged_formula_gets_a_report(case, share, removed, added):
 def test_another_way_to_type_it_changes_no_verdict(plain, typed):
     fitting = [case for case in CASES if plain in case[0] and "$" not in case[0]]
     for formulas, preamble, expected in fitting[:: len(fitting) // 8 or 1]:
-        changed = formulas.replace(plain, typed)
+        changed = re.sub(rf"(?<!\\){re.escape(plain)}", lambda _: typed, formulas)
         assert verdicts(changed, preamble) == expected
