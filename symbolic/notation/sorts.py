@@ -222,6 +222,8 @@ def _equations(row: Nodes) -> Iterator[tuple[Nodes, Nodes]]:
 
 def _textbook(letters: Letters, form: Form) -> list[Sort]:
     """The usual sorts of a name's arguments; of a vector's, its time alone."""
+    if "_{+0}" in form.label:  # a message, which has the time of its variable
+        return [TIME]
     for letter, parts in (*habits.TEXTBOOK, *habits.COMMON):
         if letter == form.letter and len(parts) == len(form.arguments):
             return [letters.sort(part) for part in parts]

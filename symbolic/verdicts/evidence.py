@@ -24,11 +24,14 @@ from .finding import Finding, unchecked
 from .readings import other_readings
 
 
-def _needed(name: Name, sense: Sense) -> int:
+def _needed(name: Name, sense: Sense, relation: Relation, solution: Solution) -> int:
     """How many other steps must bear a sense out before a step is accused by it."""
     if sense.basis is Basis.STATED:  # a lone letter is easily used again for something else
         return int(not name.sorts and not isinstance(sense.meaning.body, tm.Prob | tm.Opaque))
-    if sense.basis is Basis.SOLVED or "\\to" in name.key:
+    if "\\to" in name.key and sense.basis is Basis.COMMON:  # a message is known by its factor
+        others = (s for n, s in _senses(relation, solution) if "\\to" not in n.key)
+        return 0 if any(other.basis is Basis.STATED for other in others) else 2
+    if sense.basis is Basis.SOLVED:
         return 2
     return int(sense.basis is not Basis.TEXTBOOK)
 
@@ -81,7 +84,9 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
                 reading = f"is the {label}" if label else "means what its other formula says"
                 meant = (name, rival.sense.meaning) if label else None
                 return replace(fails_but(f"it holds if {name.key} {reading}", claim), meant=meant)
-        if best.support(name) < _needed(name, sense) or _may_define(relation, name, sense, best):
+        if best.support(name) < _needed(name, sense, relation, best) or _may_define(
+            relation, name, sense, best
+        ):
             what = (
                 f"is the {sense.meaning.label}"
                 if sense.meaning.label
@@ -102,7 +107,7 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
 def against_a_negation(relation: Relation, scope: Scope, claim: Claim) -> Finding | None:
     """That two sides differ rests on the same evidence as an accusation of their equality."""
     for name, sense in _senses(relation, scope.best):
-        if scope.best.support(name) < _needed(name, sense):
+        if scope.best.support(name) < _needed(name, sense, relation, scope.best):
             reason = f"too little shows what {name.key} means"
             return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim)
     return _in_another_model(relation, scope, claim, holds=False)
