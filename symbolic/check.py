@@ -8,6 +8,7 @@ from itertools import groupby
 
 from .document import Document
 from .explain import models, notation
+from .explain.earlier import Earlier
 from .explain.show import Printer
 from .explain.steps import bare_step, explained, place, with_cancelling
 from .gaps import Gap
@@ -39,10 +40,12 @@ def check(
 
     paths = dict.fromkeys([path, *(source.path for source in document.sources)])
     steps: dict[str, list[Step]] = {name: [] for name in paths}
-    placed = sorted(_steps(document, interpreted), key=lambda item: document.judged[item[0]])
+    earlier = Earlier(interpreted, document.judged)
+    unsorted = _steps(document, interpreted, earlier)
+    placed = sorted(unsorted, key=lambda item: document.judged[item[0]])
     for formula, _, step in placed:
         steps[formula.source.path].append(step)
-    problems: dict[str, list[Problem]] = {}
+    problems: dict[str, list[Problem]] = {path: earlier.problems}
     for mark in document.marks.unmet():
         where = place(mark.source, (mark.start, len(mark.source.text)))
         problem = Problem(
@@ -70,7 +73,7 @@ def check(
 _Placed = tuple[Formula, Scope | None, Step]
 
 
-def _steps(document: Document, interpreted: list[Scope]) -> Iterator[_Placed]:
+def _steps(document: Document, interpreted: list[Scope], earlier: Earlier) -> Iterator[_Placed]:
     judge, marks = Judge(), document.marks
     every = ((relation, scope) for scope in interpreted for relation in scope.relations)
     for passage, group in groupby(every, key=lambda pair: pair[0].passage):
@@ -94,7 +97,7 @@ def _steps(document: Document, interpreted: list[Scope]) -> Iterator[_Placed]:
             yield (
                 chain.formulas[relation.number + 1],
                 scope,
-                marks.applied(chain, relation.number, step),
+                marks.applied(chain, relation.number, earlier.noted(relation, scope, step)),
             )
     for formula, reason in document.layout.refused:
         if formula in document.judged and not marks.ignores(formula):

@@ -270,8 +270,9 @@ def _redefinition(relations: list[Relation], names: Names, before: Glossary) -> 
                 if r.position > relation.position and r.passage.section is section
             ]
             explicit = relation.sign == ":=" and not start.is_update(relation)
-            # Within one section, a textbook's name changes its meaning only if the words say so.
-            possible = not usual or home is not section or cues.defines(relation.passage.lead)
+            # Within one section, a name changes its meaning only if the words say so.
+            spare = not usual and tm.TIME not in name.sorts  # such letters are often used again
+            possible = spare or home is not section or cues.defines(relation.passage.lead)
             needed = possible and _gain(start, name, as_stated(clause), later) > 0
             if explicit or needed or home not in section.lineage():
                 cuts.append(at)

@@ -192,7 +192,8 @@ def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
     relation, variables = statement.relation, statement.variables
     mentioned = {v.name for v in variables} | {p.variable for v in variables for p in v.parents}
     timed = any(variable.timed for variable in variables)
-    if not relation.sides or (base.model.timed and not timed and base.kind):
+    in_use = base.kind and (base.origin != SHOWN or relation.passage.notation.letters.chains)
+    if not relation.sides or (base.model.timed and not timed and in_use):
         return False
     if statement.kind == "table":
         dated = any(tm.TIME in name.sorts for name in relation.names)

@@ -49,6 +49,11 @@ def _weight(relations: tuple[Relation, ...], name: Name) -> int:
     return min(len(direct), len(members)) + len(relations) - len(direct)
 
 
+def _sums_over_paths(relation: Relation) -> bool:
+    domains = (part.domain for part in tm.walk(relation.sides) if isinstance(part, tm.Fold))
+    return any(isinstance(path, tm.Path) and path.start != path.stop for path in domains)
+
+
 class Solution:
     """The best interpretation of a scope in one setting. Nothing changes it once it is built."""
 
@@ -152,14 +157,17 @@ class Solution:
         current, using = self.glossary.senses.get(name), self._using(name)
         steps = [r for r in using if not (current and r in current.statements)]
         failing = [r for r in steps if not self.holds(r) and set(self.unknown(r)) <= {name}]
+        true = [r for r in steps if self.holds(r)]
+        cheap = [r for r in failing if not _sums_over_paths(r)]
         for sense in self._options(name, failing) if failing else ():
             if current and sense.meaning.body == current.meaning.body:
                 continue
             trial = self.glossary.giving(name, sense)
-            mended = tuple(r for r in failing if r not in sense.statements and self.holds(r, trial))
-            if mended:
-                broken = tuple(r for r in steps if self.holds(r) and not self.holds(r, trial))
-                yield Rival(name, sense, mended, broken)
+            # Dear steps are tried only with a meaning that keeps the first true one true.
+            hopeful = len(cheap) == len(failing) or len(true) < 2 or self.holds(true[0], trial)
+            tried = (r for r in (failing if hopeful else cheap) if r not in sense.statements)
+            if mended := tuple(r for r in tried if self.holds(r, trial)):
+                yield Rival(name, sense, mended, tuple(r for r in true if not self.holds(r, trial)))
 
     def _adopt(self, name: Name, sense: Sense) -> None:
         self.interpretation = replace(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -86,6 +86,15 @@ def two_sides(nodes: Nodes) -> tuple[list[Item], list[Item]]:
     return shapes.items(events), [item for side in given for item in shapes.items(side)]
 
 
+def _closed(row: Nodes) -> Nodes:
+    """A probability whose bracket is left open still shows its variables."""
+    for n, node in enumerate(row):
+        if n and node.is_mark("("):
+            closed = (*row[:n], replace(node, kind=Kind.GROUP, parts=(row[n + 1 :],)))
+            return closed if shapes.is_probability(closed, n - 1) else row
+    return row
+
+
 class Survey:
     """What one chain, or several, hold."""
 
@@ -98,7 +107,8 @@ class Survey:
                 pairwise(chain.members), chain.relations, strict=False
             )
         ]
-        self.rows = [row for chain in chains for m in chain.members for row in rows_of(m.nodes)]
+        members = (_closed(member.nodes) for chain in chains for member in chain.members)
+        self.rows = [row for nodes in members for row in rows_of(nodes)]
         self.nodes = [node for row in self.rows for node in row]
         brackets = (
             row[n + 1]

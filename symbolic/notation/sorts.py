@@ -224,6 +224,8 @@ def _textbook(letters: Letters, form: Form) -> list[Sort]:
     """The usual sorts of a name's arguments; of a vector's, its time alone."""
     if "_{+0}" in form.label:  # a message, which has the time of its variable
         return [TIME]
+    if form.label == ":":  # over a stretch of times
+        return [TIME, TIME]
     for letter, parts in (*habits.TEXTBOOK, *habits.COMMON):
         if letter == form.letter and len(parts) == len(form.arguments):
             return [letters.sort(part) for part in parts]

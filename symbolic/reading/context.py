@@ -21,6 +21,7 @@ from ..syntax.layout import Chain
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, span, spelling
 from ..terms import TIME, Sort
 
+ONE_VALUE = "may name one particular value"
 # These only part or join what stands around them, and reading that accounts for them.
 _PUNCTUATION = {",", ";", "|", ":", "=", "+", "-", "*", "/", "&", "\\\\", ".", "\\odot", DOTS}
 _PUNCTUATION |= {"\\in", "\\le", "<", "\\ge", ">", "\\ne", "\\to", "\\sim", "\\forall"}
@@ -179,7 +180,7 @@ class Context:
         if not written or not written.letter or written.by:
             raise unclear(f"{spelling(nodes)} is not one of the values of {sort}", nodes)
         if written.letter[0].isupper():
-            self.trace.guesses.append(f"{written.letter} may name one particular value")
+            self.trace.guesses.append(f"{written.letter} {ONE_VALUE}")
         self.trace.sites.append((Role.INDEX, nodes))
         return tm.Var(sort, written.letter)
 

@@ -13,7 +13,7 @@ from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, span, spelling, spl
 from ..terms import LAST, TIME, Op, Time
 from . import arrays, binders, ellipsis, events, expressions, names
 from .arrays import Value
-from .context import Context, unclear, unknown
+from .context import ONE_VALUE, Context, unclear, unknown
 from .probabilities import probability, version_of
 
 _LONGEST_NUMERAL = 200
@@ -195,11 +195,15 @@ def _fraction(context: Context, top: Nodes, bottom: Nodes) -> Value:
 def _vector(context: Context, nodes: Nodes) -> Value | None:
     if not (entries := shapes.listed(nodes)) or not any(n.is_mark(",", "&", "\\\\") for n in nodes):
         return None
+    known = len(context.trace.guesses)
     terms = [
         None if entry[0].is_mark(DOTS) else expressions.read(context, entry).scalar()
         for entry in entries
     ]
     if vector := ellipsis.over_states(context, terms):
+        # The capital in its last entry has turned out to count the states.
+        guesses = context.trace.guesses
+        guesses[known:] = [guess for guess in guesses[known:] if not guess.endswith(ONE_VALUE)]
         return vector
     raise unclear("this list is no vector with one entry for each state", nodes)
 
