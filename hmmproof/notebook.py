@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,48 +16,99 @@ from .checking import Report
 from .settings import declarations_for
 from .symbolic.check import check
 from .symbolic.report import FileReport, Verdict
-from .symbolic.sources.document import Item, Source, Unreadable
+from .symbolic.sources.document import Formula, Item, Prose, Source, Unreadable
 from .symbolic.sources.markdown import read_snippet
+from .symbolic.syntax.definitions import DEFINER
 
 NAME = "<notebook>"
 _FLAGS = ("--strict", "--allow-unchecked")
+_LOADS = re.compile(r"^[ \t]*%load_ext[ \t]+hmmproof(?:\.notebook)?\s*$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Cell:
+    items: list[Item]
+    supplies: bool = False  # it defines or declares something
+    expected: frozenset[tuple[int | None, int]] = frozenset()  # the lines that fail as marked
 
 
 class Cells:
     """The cells that have been checked, in the order of their first runs."""
 
     def __init__(self) -> None:
-        self._items: dict[Hashable, list[Item]] = {}
+        self._cells: dict[Hashable, _Cell] = {}
+
+    def __len__(self) -> int:
+        return len(self._cells)
 
     def check(self, key: Hashable, text: str, number: int | None = None) -> list[FileReport]:
         """Checks a cell after those before it. It replaces the one that had the same key.
 
         Notes on later cells refer to it by `number`.
         """
-        source = Source(NAME, text, number)
-        keys = list(self._items)
+        keys = list(self._cells)
         position = keys.index(key) if key in keys else len(keys)
+        above, below = keys[:position], keys[position + 1 :]
         try:
-            items = read_snippet(source)
-            reports = self._after(keys[:position], items)
-            # The kernel is not told where a cell stands. If one reads better after the later
-            # cells, a definition that it lacked has been put in above it.
-            if _gaps(reports) and keys[position + 1 :]:
-                later = self._after([other for other in keys if other != key], items)
-                if _gaps(later) < _gaps(reports):
-                    reports = later
-                    self.forget(key)
+            items = [*read_snippet(Source(NAME, text, number)), Prose("\n\n")]
+            reports = self._after(above, items)
+            if lifted := self._put_in_above(above, below, items, _gaps(reports)):
+                reports = self._after(above + lifted, items)
+                order = dict.fromkeys([*above, *lifted, key, *below])
+                self._cells = {other: self._cells[other] for other in order}
         except Unreadable as error:
-            items, reports = [], [FileReport(NAME, error=str(error))]
-        self._items[key] = items
-        return [replace(r, steps=tuple(replace(s, cell=None) for s in r.steps)) for r in reports]
+            self._cells[key] = _Cell([])
+            return [FileReport(NAME, error=str(error))]
+        steps = [step for report in reports for step in report.steps]
+        self._cells[key] = _Cell(
+            items,
+            any(not isinstance(item, Formula | Prose) for item in items)
+            or bool(DEFINER.search(text))
+            or not steps
+            or any(step.verdict is Verdict.DEFINITION for step in steps),
+            frozenset((s.cell, s.right.line) for s in steps if s.expected is not None),
+        )
+        return [self._as_shown(report, above) for report in reports]
 
     def forget(self, key: Hashable) -> None:
-        self._items.pop(key, None)
+        self._cells.pop(key, None)
+
+    def _put_in_above(
+        self, above: list[Hashable], below: list[Hashable], items: list[Item], gaps: int
+    ) -> list[Hashable]:
+        """The kernel is not told where a cell stands. Those that fill its gaps stand above it."""
+        needed = [key for key in below if self._cells[key].supplies]
+        if not (gaps and needed):
+            return []
+
+        def gaps_with(keys: list[Hashable]) -> int:
+            try:
+                return _gaps(self._after(above + keys, items))
+            except Unreadable:
+                return gaps
+
+        if (fewest := gaps_with(needed)) >= gaps:
+            return []
+        for key in reversed(needed):
+            others = [other for other in needed if other != key]
+            if others and gaps_with(others) <= fewest:
+                needed = others
+        return needed
 
     def _after(self, keys: list[Hashable], items: list[Item]) -> list[FileReport]:
-        context = [item for key in keys for item in self._items[key]]
+        context = [item for key in keys for item in self._cells[key].items]
         return check(NAME, items, declarations_for(Path(NAME)), on_topic=True, context=context)
+
+    def _as_shown(self, report: FileReport, above: list[Hashable]) -> FileReport:
+        """A cell's rows need no number, and a fault that is marked above is no news."""
+        marked = {line for key in above for line in self._cells[key].expected}
+        return replace(
+            report,
+            steps=tuple(replace(step, cell=None) for step in report.steps),
+            problems=tuple(
+                p for p in report.problems if not (p.place and (p.cell, p.place.line) in marked)
+            ),
+        )
 
 
 def _gaps(reports: list[FileReport]) -> int:
@@ -72,6 +124,7 @@ class CheckMagics(magic.Magics):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell)
         self._shell, self._cells = shell, Cells()
+        self._checked = False  # whether the running cell has called the magic
 
     @magic.no_var_expand
     @magic.cell_magic
@@ -81,8 +134,9 @@ class CheckMagics(magic.Magics):
             %%check [NAME] [--strict] [--allow-unchecked]
 
         NAME keeps the report in a variable, and --strict raises an error unless the cell passes.
-        Definitions and notation carry over from earlier cells; `%reload_ext hmmproof` forgets them.
+        Definitions and notation carry over from earlier cells; `%load_ext hmmproof` forgets them.
         """
+        self._checked = True
         names = [word for word in line.split() if word not in _FLAGS]
         if len(names) > 1 or not all(name.isidentifier() for name in names):
             raise UsageError(
@@ -102,10 +156,20 @@ class CheckMagics(magic.Magics):
             report.assert_ok()
         return report
 
-    def forget_deleted(self, _info: object) -> None:
-        """JupyterLab names deleted cells once, when the next cell of any kind runs."""
+    def before_cell(self, info: Any) -> None:
+        self._checked = False
+        # JupyterLab names deleted cells once, when the next cell of any kind runs.
         for key in self._metadata.get("deletedCells") or ():
             self._cells.forget(key)
+        # Run All starts here, whatever the front end tells. IPython itself loads nothing twice.
+        if self._cells and _LOADS.search(info.raw_cell):
+            self._cells = Cells()
+            print("hmmproof starts afresh: the %%check cells that ran before are forgotten.")
+
+    def after_cell(self, _result: object) -> None:
+        """A cell that has been retyped as Python defines nothing any more."""
+        if not self._checked:
+            self._cells.forget(self._metadata.get("cellId"))
 
     @property
     def _metadata(self) -> dict[str, Any]:
@@ -115,10 +179,12 @@ class CheckMagics(magic.Magics):
 def load_ipython_extension(shell: Any) -> None:
     magics = CheckMagics(shell)
     shell.register_magics(magics)
-    shell.events.register("pre_run_cell", magics.forget_deleted)
+    shell.events.register("pre_run_cell", magics.before_cell)
+    shell.events.register("post_run_cell", magics.after_cell)
 
 
 def unload_ipython_extension(shell: Any) -> None:
     magics = shell.magics_manager.registry.pop(CheckMagics.__name__)
-    shell.events.unregister("pre_run_cell", magics.forget_deleted)
+    shell.events.unregister("pre_run_cell", magics.before_cell)
+    shell.events.unregister("post_run_cell", magics.after_cell)
     del shell.magics_manager.magics["cell"]["check"]

@@ -36,6 +36,7 @@ def check(
     document = Document(declarations)
     document.take(context, judged=False)
     document.take(items)
+    on_topic = on_topic or any(source.on_topic for source in document.sources)
     interpreted = list(scopes(*document.read(on_topic=on_topic), on_topic=on_topic))
 
     paths = dict.fromkeys([path, *(source.path for source in document.sources)])

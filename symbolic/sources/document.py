@@ -28,6 +28,7 @@ class Source:
     path: str
     text: str
     cell: int | None = None
+    on_topic: bool = False  # it is a `%%check` cell, and so about an HMM unless it says otherwise
 
     @cached_property
     def _line_starts(self) -> array[int]:

@@ -26,15 +26,15 @@ def read_markdown(source: Source, project: Project) -> Iterator[Item]:
     return joined(_Reader(source, project).markdown())
 
 
-def read_text(source: Source, project: Project) -> Iterator[Item]:
+def read_text(source: Source, project: Project, *, snippet: bool = False) -> Iterator[Item]:
     """Like Markdown, but indentation means nothing, and a line of bare LaTeX counts too."""
     found = (block for block in blocks(source) if block.kind is not Kind.INDENTED)
-    return joined(_Reader(source, project, BareLines(source.text)).scan(found))
+    return joined(_Reader(source, project, BareLines(source.text, snippet=snippet)).scan(found))
 
 
 def read_snippet(source: Source) -> list[Item]:
     """Text that was handed over to be checked. If it holds no formula, all of it is one."""
-    items = list(read_text(source, Project(source.path)))
+    items = list(read_text(source, Project(source.path), snippet=True))
     if any(isinstance(item, Formula) for item in items) or "$" in source.text:
         return items
     return [*items, Formula(source, 0, source.text)]

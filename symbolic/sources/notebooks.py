@@ -51,7 +51,8 @@ def read_notebook(path: str, text: str, project: Project) -> Iterator[Item]:
         elif cell.cell_type == "raw" and declared in _RAW:
             yield from _RAW[declared](Source(path, body, number), project)
         elif cell.cell_type == "code" and (magic := _MAGIC.match(body)):
-            source = Source(path, blanked(magic[0]) + body[magic.end() :], number)
+            body = blanked(magic[0]) + body[magic.end() :]
+            source = Source(path, body, number, on_topic=magic[1] == "check")
             yield from (
                 read_markdown(source, project) if magic[1] == "markdown" else read_snippet(source)
             )

@@ -1,5 +1,7 @@
 """The extension, in a real kernel that is sent what JupyterLab sends."""
 
+import json
+import random
 import re
 import subprocess
 import sys
@@ -7,9 +9,25 @@ import sys
 import pytest
 from jupyter_client.manager import start_new_kernel
 
+import hmmproof
+from hmmproof.notebook import Cells
+
 FILTERED = r"F_t(i) = p(z_t = i \mid x_{1:t})"
 JOINT = r"F_t(i) = p(z_t = i, x_{1:t})"
 SUMS_TO_ONE = r"\sum_i F_t(i) = 1"
+FORWARD = r"\alpha_t(i) = p(z_t = i, x_{1:t})"
+POSTERIOR = r"\alpha_t(i) = p(z_t = i \mid x_{1:t})"
+LIKELIHOOD = r"p(x_{1:T}) = \sum_i \alpha_T(i)"
+
+
+def last_of(*texts):
+    """The report on the last of some cells, with no kernel."""
+    cells = Cells()
+    return [cells.check(n, text, n) for n, text in enumerate(texts, 1)][-1][0]
+
+
+def verdicts_of(report):
+    return [step.verdict.value for step in report.steps]
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +106,125 @@ def test_reloading_forgets_every_cell(run, check):
     assert check(FILTERED) == ["refuted"]
     run("%reload_ext hmmproof")
     assert check(FILTERED) == ["definition"]
+
+
+def test_a_cell_that_is_retyped_as_python_is_forgotten(run, check):
+    check(JOINT, "a")
+    run("1 + 1", cellId="other")
+    assert check(SUMS_TO_ONE, "b") == ["refuted"]
+    run("1 + 1", cellId="a")
+    assert check(SUMS_TO_ONE, "b") == ["unchecked"]
+
+
+def test_an_edited_definition_stays_above_the_cells_that_use_it():
+    cells, base = Cells(), "\n" + r"\alpha_1(i) = \pi_i b_i(x_1)"
+    recursion = r"\alpha_{t+1}(j) = \sum_i \alpha_t(i) a_{ij} b_j(x_{t+1})"
+    predicted = (
+        r"\alpha_t(i) = p(z_t = i, x_{1:t-1})"
+        + "\n"
+        + r"\alpha_2(j) = "
+        + (r"\sum_i \pi_i b_i(x_1) a_{ij}")
+    )
+    cells.check("alpha", FORWARD + base)
+    assert verdicts_of(cells.check("recursion", recursion)[0]) == ["proved"]
+    cells.check("b", r"b_j(k) = p(x_t = k \mid z_t = j)")
+    assert verdicts_of(cells.check("alpha", predicted)[0]) == ["definition", "proved"]
+    assert verdicts_of(cells.check("recursion", recursion)[0]) == ["refuted"]
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_run_all_gives_the_saved_notebooks_verdicts_after_any_edits(run, check, tmp_path, has_ids):
+    """No deletion is announced, and an inserted cell runs after those below it."""
+    choose = random.Random(has_ids).choice
+    versions = [
+        [FILTERED, JOINT],
+        [r"G_t(i) = 2 F_t(i)", r"G_t(i) = 3 F_t(i)"],
+        [r"\sum_i G_t(i) = 2", r"\sum_i G_t(i) = 3 p(x_{1:t})"],
+        [SUMS_TO_ONE, r"\beta_T(i) = 2"],
+        [r"\beta_T(i) = 1"],
+    ]
+    notebook, seen = {0: (0, FILTERED)}, set()
+    for turn in range(2):
+        for edit in range(5):
+            row = choose(range(len(versions)))
+            if row and row in notebook and choose([False, False, True]):
+                del notebook[row]
+                continue
+            kept = notebook[row][0] if row in notebook and choose([False, True]) else None
+            notebook[row] = (kept or f"{turn}.{edit}", choose(versions[row]))
+            check(notebook[row][1], notebook[row][0] if has_ids else None)
+        ordered = [notebook[row] for row in sorted(notebook)]
+        run("import sys\n%load_ext hmmproof")
+        shown = [v for key, text in ordered for v in check(text, key if has_ids else None)]
+        cells = [{"cell_type": "code", "source": f"%%check\n{text}"} for _, text in ordered]
+        (saved := tmp_path / "saved.ipynb").write_text(json.dumps({"cells": cells}))
+        assert shown == verdicts_of(hmmproof.check_file(saved)), ordered
+        seen.update(shown)
+    assert {"proved", "refuted"} <= seen
+
+
+def test_a_verdict_names_the_earlier_definitions_that_it_rests_on():
+    report = last_of(FILTERED, FORWARD, r"G_t(i) = 2 F_t(i)", r"\sum_i G_t(i) = 2")
+    assert report.steps[0].notes == (
+        f"rests on {FILTERED} (cell 1, line 1)",
+        "rests on G_t(i) = 2 F_t(i) (cell 3, line 1)",
+    )
+    assert last_of(f"{FILTERED}\n{SUMS_TO_ONE}").steps[1].notes == ()
+
+
+@pytest.mark.parametrize("definition", [POSTERIOR, POSTERIOR.removesuffix(")")])
+def test_a_cell_does_not_pass_on_the_textbook_meaning_of_a_name_defined_above(definition):
+    (problem,) = last_of(definition, LIKELIHOOD).problems
+    assert (problem.cell, problem.place.line) == (1, 1)
+    assert problem.message == "this defines α, but its formulas need α_t(i) = P(x_1..x_t, z_t=i)"
+    assert last_of(definition, LIKELIHOOD, r"\beta_T(i) = 1").problems == ()
+
+
+def test_a_definition_that_fails_as_marked_fails_no_later_cell():
+    report = last_of(f"{POSTERIOR} % hmmproof: expect-fail\n{LIKELIHOOD}", LIKELIHOOD)
+    assert (verdicts_of(report), report.problems) == (["proved"], ())
+
+
+def test_a_definition_with_an_open_bracket_is_malformed_and_counts_as_closed():
+    assert verdicts_of(last_of(FILTERED.removesuffix(")"))) == ["malformed"]
+    assert verdicts_of(last_of(FILTERED.removesuffix(")"), SUMS_TO_ONE)) == ["proved"]
+
+
+def test_a_verdict_names_an_earlier_definition_that_could_not_be_read():
+    (note,) = last_of(r"\alpha_t(i) = \foo{z_t}", LIKELIHOOD).steps[0].notes
+    assert note.startswith(r"does without \alpha_t(i) = \foo{z_t} (cell 1, line 1)")
+
+
+@pytest.mark.parametrize(
+    ("text", "verdicts"),
+    [
+        ("\\beta_T(i) = 2\n- 1", "proved"),
+        ("\\beta_T(i) = 1\n* 2", "refuted"),
+        ("\\beta_T(i) = 1\n(1 + 1)", "refuted"),
+        ("\\beta_T(i) = \\frac{2}\n{2}", "proved"),
+        ("2\n\\beta_T(i) = 2", "proved"),
+        ("\\beta_T(i) =\n\n2", "refuted"),
+        ("\\beta_T(i) = 1\n\n+ 1", "refuted"),
+        ("\\beta_T(i) = 1\n\\sum_j\n\\gamma_t(j) = 1", "proved proved"),
+        (r"\beta_T(i) = 2 \text{ for $i \in \{1, \dots, N_{\mathrm{s}}\}$}", "refuted"),
+        ("\\beta_T(i) = 1\n+ 1 \\quad $i = 1$", "unchecked"),
+        ("\\beta_T(i) = 1\n+ 1 for all states i", "unchecked"),
+        ("\\beta_T(i) = 1 \\text{ for\nall $i$} + 1", "unchecked"),
+        ("\\beta_T(i) = 1\n(2)", "proved"),
+        ("\\beta_T(i) = 1\nt < T", "proved"),
+        ("\\beta_T(i) = 1\n+ the next point is this", "proved"),
+    ],
+)
+def test_a_formula_that_wraps_is_read_to_its_end_and_no_further(text, verdicts):
+    assert verdicts_of(last_of(text)) == verdicts.split()
+
+
+def test_a_row_shows_the_condition_of_its_case(run):
+    step = r"\sum_j a_{ij} b_j(x_{t+1}) \beta_{t+1}(j)"
+    cases = rf"\beta_t(i) = \begin{{cases}} 1 & t = T \\ {step} & \text{{if $t < T$}} \end{{cases}}"
+    html = run(f"%%check\n{cases}")["text/html"]
+    conditions = re.findall(r'class="condition">(.*?)</math>', html)
+    assert [re.sub(r"<.*?>|\s", "", each) for each in conditions] == ["t=T", "t&lt;T"]
 
 
 def test_every_line_of_a_cell_counts(check):
