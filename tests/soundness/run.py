@@ -90,7 +90,7 @@ def summary(done):
     for name in sorted(rows, key=lambda n: (n.startswith("all"), n not in PROVABLE, n == "all", n)):
         click.echo(f"{name:34}" + "".join(f"{rows[name][column]:10}" for column in columns))
     provable = rows["all that must be proved"]
-    share = provable["proved"] / max(1, provable["true"])
+    share = provable["proved"] / provable["true"] if provable["true"] else 1
     click.echo(f"{share:.2%} of the true steps that must be proved were proved")
     return not rows["all"]["faults"] and share >= LEAST_PROVED
 
