@@ -112,7 +112,7 @@ class Relation:
     def guesses(self) -> list[str]:
         first, second = self.passage.chain.formulas[self.number : self.number + 2]
         apart = ["its left side may be the words before it"] * (
-            first is not second and self.is_inline
+            first is not second and not (first.standalone and second.standalone)
         )
         return self.left.trace.guesses + self.right.trace.guesses + apart
 

@@ -29,8 +29,11 @@ def _needed(name: Name, sense: Sense, relation: Relation, solution: Solution) ->
     if sense.basis is Basis.STATED:  # a lone letter is easily used again for something else
         return int(not name.sorts and not isinstance(sense.meaning.body, tm.Prob | tm.Opaque))
     if "\\to" in name.key and sense.basis is Basis.COMMON:  # a message is known by its factor
-        others = (s for n, s in _senses(relation, solution) if "\\to" not in n.key)
-        return 0 if any(other.basis is Basis.STATED for other in others) else 2
+        factors = (
+            s.meaning.body for n, s in _senses(relation, solution) if s.basis is Basis.STATED
+        )
+        whole = any(isinstance(body, tm.Mul) for body in factors)  # a move with its emission
+        return 0 if whole and "_{+0}" in name.key else 2
     if sense.basis is Basis.SOLVED:
         return 2
     return int(sense.basis is not Basis.TEXTBOOK)

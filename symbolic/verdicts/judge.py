@@ -360,6 +360,8 @@ def _particular(
         return Unclear(
             "it may be about a particular model, whose numbers were not found", gap=Gap.EXAMPLE
         )
+    if isinstance(tm.unfolded(claim.left), tm.Entry) and tm.is_numeric(claim.right):
+        return Unclear("it may give a number to one entry of a particular model", gap=Gap.EXAMPLE)
     times = [p for p in parts if isinstance(p, Time)]
     starts = tm.ALWAYS in times and claim.model.first > 0
     if claim.model.timed and tm.ALWAYS in times and tm.is_numeric(claim.right):

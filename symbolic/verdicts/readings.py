@@ -78,8 +78,9 @@ def _of_the_names(relation: Relation, solution: Solution, claim: Claim) -> _Read
 def _of_the_length(relation: Relation, claim: Claim) -> _Readings:
     left, running = claim.left, relation.passage.notation.lettering.time
     restates = isinstance(left, tm.Prob) and not left.given and isinstance(claim.right, tm.Prob)
+    bound = {part.name for part in tm.walk(claim) if isinstance(part, tm.Times)}
     for time in tm.free_times(claim):
-        if restates or (time != running and time not in "ijkl"):
+        if restates or time in bound or (time != running and time not in "ijkl"):
             yield tm.at_time(claim, time, LAST), f"{time} is the length of the sequence"
     for early, late in permutations(tm.free_times(claim), 2) if not claim.ordered else ():
         order = ((Time(early, 1), Time(late)),)
