@@ -13,8 +13,8 @@ from ..limits import TooLarge
 from ..model import Model
 from ..reading.context import Choice
 from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, Relation, Sides
-from ..terms import FIRST, LAST, LENGTH, TIME, Claim, End, Entry, Is, Path, Prob, Time
-from . import factors
+from ..terms import LAST, TIME, Claim, End, Entry, Path, Prob
+from . import factors, unsaid
 from .candidates import chooses, estimate
 from .glossary import Glossary, names_in
 from .probe import probe
@@ -63,11 +63,13 @@ class Interpretation:
         if self.is_update(relation):
             yield from self._claims(relation, assigns=False)[:1]
         tied = replace(
-            claim, left=_tied(claim.left, claim.right), right=_tied(claim.right, claim.left)
+            claim,
+            left=unsaid.tied(claim.left, claim.right),
+            right=unsaid.tied(claim.right, claim.left),
         )
         yield from [tied] * (tied != claim)
         if not exists or claim.model.first == 0:
-            yield from _from_time_zero(claim, self.setting.model.first == 0)
+            yield from unsaid.from_time_zero(claim, self.setting.model.first == 0)
         if sized := self.sized(relation, claim):
             yield sized
 
@@ -82,7 +84,7 @@ class Interpretation:
             head = tm.unfolded(claim.left)
             for domain in head.given if isinstance(head, Prob) else ():
                 if isinstance(domain, Path) and domain.start == domain.stop:
-                    left, right = _normalised((claim.left, claim.right), [domain])
+                    left, right = unsaid.normalised((claim.left, claim.right), [domain])
                     yield replace(claim, left=left, right=right)
 
     def each(self, relations: Iterable[Relation]) -> Iterator[Claim]:
@@ -127,9 +129,9 @@ class Interpretation:
             entry = tm.unfolded(left)
             assert isinstance(entry, Entry)
             left = estimate(self.setting.model, entry, pooled=tm.uses(right, tm.Sequences))
-        left, right = _predicting((left, right), relation.passage.notation.lettering.length)
+        left, right = unsaid.predicting((left, right), relation.passage.notation.lettering.length)
         if domains:
-            left, right = _normalised((left, right), domains)
+            left, right = unsaid.normalised((left, right), domains)
         if relation.sign in AT_LEAST + AT_MOST and any(
             chooses(tm.unfolded(s)) for s in (left, right)
         ):
@@ -205,7 +207,7 @@ class Interpretation:
         ending = replace(claim, model=claim.model.changed(state, stops=True))
         if self.ending.in_events:
             return [ending] if stops else [ending, claim]
-        stopped = tm.transform(ending, lambda part: _with_stop(part, state))
+        stopped = tm.transform(ending, lambda part: unsaid.with_stop(part, state))
         return [stopped, ending] if stops else [claim, stopped]
 
     def _without_normaliser(self, relation: Relation, sides: Sides) -> Sides | None:
@@ -310,89 +312,3 @@ def uses_the_data(node: object) -> bool:
         ):
             return True
     return False
-
-
-def _normalised(sides: Sides, domains: list[tm.Domain]) -> Sides:
-    """Each side over its sum. Where the head names one value, that one stands for all."""
-    if tm.uses(sides, tm.Log):
-        raise Unclear("a logarithm may be proportional only up to a constant that is added")
-    named: dict[Any, tm.Var] = {
-        d: tm.Var(d.sort, "value") for d in domains if isinstance(d, tm.Lit)
-    }
-    totals = list(sides := tm.replaced(sides, named))
-    for domain in domains:
-        totals = [tm.Fold(tm.Op.SUM, named.get(domain, domain), total) for total in totals]
-    return tm.times(sides[0], tm.inverse(totals[0])), tm.times(sides[1], tm.inverse(totals[1]))
-
-
-def _predicting(sides: Sides, length: str) -> Sides:
-    """In a probability of what follows time T, T is any time of a longer sequence."""
-    parts = list(tm.walk(sides))
-    events = tuple(part for part in parts if isinstance(part, Prob))
-    definitions = tuple(part for part in parts if isinstance(part, tm.Definition))
-    ends = [part for part in parts if isinstance(part, Time) and part.var == LENGTH]
-    if not (tm.overshoot(events) or any(end.lag and end.sign > 0 for end in ends)) or tm.uses(
-        sides, End
-    ):
-        return sides
-    if any(isinstance(p, Time) and p.var == LENGTH for p in tm.walk(definitions, unfold=True)):
-        return sides
-    return tm.replaced(sides, {end: replace(end, var=length) for end in ends})
-
-
-def _with_stop(part: Any, state: str) -> Any:
-    """Where only the tables know an end state, a sequence that runs to T includes the stop."""
-
-    def stopped(events: tuple[tm.Event, ...]) -> tuple[tm.Event, ...]:
-        runs = (e for e in events if isinstance(e, Path) and e.start != LAST and e.stop == LAST)
-        return (*events, Is(LAST + 1, End(state))) if any(runs) else events
-
-    return (
-        Prob(stopped(part.events), stopped(part.given), part.version)
-        if isinstance(part, Prob)
-        else part
-    )
-
-
-def _tied(side: tm.Term, other: tm.Term) -> tm.Term:
-    """Reads a bare `z_t` as the `z_t = i` of the other side, where this one has no `i`."""
-    spare = tm.free_variables(other) - tm.free_variables(side)
-    parts = set(tm.walk(side)) if spare else set()
-    for event in tm.walk(tm.unfolded(other)) if spare else ():
-        if (
-            isinstance(event, Is)
-            and event.value in spare
-            and getattr(event.value, "name", "") in ("row", *"ijkl")
-        ):
-            sort, time = event.value.sort, event.time
-            if parts & {tm.one_at(sort, time), tm.At(sort, time)}:
-                side, spare = tm.With(time, event.value, side), spare - {event.value}
-    return side
-
-
-def _from_time_zero(claim: Claim, stated: bool) -> Iterator[Claim]:
-    """For a step that needs a state before the first time, which a product may leave unsaid."""
-    chain = claim.model.variables[0] if claim.model.variables else None
-    if not chain or not chain.timed or not chain.parents or chain.is_input:
-        return
-    named = any(
-        isinstance(part, tm.Apply) and tm.ALWAYS in part.arguments for part in tm.walk(claim)
-    )
-    if named and not stated:
-        return
-    if not stated:
-        claim = replace(claim, model=claim.model.changed(chain.name, first=0))
-        yield claim
-    start = tm.one_at(chain.name, Time("", 0))
-    parts = list(tm.walk(claim, unfold=True))
-    if (
-        not any(isinstance(part, Entry) and not part.factor.parents for part in parts)
-        and start not in parts
-    ):
-        # With z_0 given throughout, p(z_1 | z_0) is the initial distribution.
-        yield tm.transform(
-            claim, lambda p: replace(p, given=(*p.given, start)) if isinstance(p, Prob) else p
-        )
-    whole = Path(chain.name, FIRST, LAST)
-    if whole in parts:
-        yield tm.replaced(claim, {whole: replace(whole, start=start.start)})

@@ -1,0 +1,89 @@
+"""The steps that narrow a model, and claim nothing."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .. import terms as tm
+from ..gaps import Unclear
+from ..notation import cues
+from ..notation.sections import Section
+from ..reading.relations import EQUATIONS, Relation
+from ..terms import Claim, Entry
+from .claims import Interpretation
+from .entries import as_entry
+
+
+def suppositions(
+    relations: list[Relation], start: Interpretation, assumed: list[tuple[Section, Claim]]
+) -> tuple[frozenset[Relation], dict[Relation, tuple[Claim, ...]]]:
+    """The steps that restrict the model, and for each other step those that are in force there."""
+    supposed, under = set(), {}
+    defining = {r for sense in start.glossary.senses.values() for r in sense.statements}
+    for relation in relations:
+        section, model = relation.passage.section, start.setting.model
+        held = (claim for where, claim in assumed if where in section.lineage())
+        under[relation] = tuple(c for c in held if set(c.model.named) == set(model.named))
+        if relation in defining or relation in start.setting.statements:
+            continue
+        here = replace(start, assumed=under)
+        try:
+            claim = here.claim(relation)
+        except Unclear:
+            continue
+        declared = relation.passage.declared == "assume"
+        if declared or (_restricts(relation, claim) and not here.holds(relation)):
+            supposed.add(relation)
+            if claim.model.stated and not tm.uses(claim, tm.Opaque):
+                assumed.append(
+                    (section, replace(claim, model=replace(claim.model, assumptions=())))
+                )
+    return frozenset(supposed), under
+
+
+def _restricts(relation: Relation, claim: Claim) -> bool:
+    """Whether a step sets a table's entries, or is offered as a supposition about the model."""
+    if (
+        relation.sign not in EQUATIONS
+        or relation.number
+        or relation.has_decimals
+        or not relation.sides
+    ):
+        return False
+    guards = set(relation.ranges.guards)
+    sides = [
+        tm.times(*(f for f in s.factors if f not in guards))
+        if guards and isinstance(s, tm.Mul)
+        else s
+        for s in (claim.left, claim.right)
+    ]
+    parts = list(tm.walk(tuple(sides), unfold=True))
+    offered = cues.supposes(relation.passage.lead)
+    if not claim.model.stated:
+        return offered and not any(isinstance(part, tm.Use | tm.Apply) for part in parts)
+    if tm.uses(claim, tm.Opaque, tm.Times) or (relation.data and not tm.free_variables(claim)):
+        return False
+    entries = [as_entry(side, claim.model) for side in sides]
+    if entries[0] and tm.is_numeric(sides[1]) and not guards and _is_general(entries[0]):
+        return False  # no table has one number throughout: this speaks of some entry
+    tables = {part.factor for part in parts if isinstance(part, Entry)}
+    probabilities = [part for part in parts if isinstance(part, tm.Prob)]
+    sets_a_table = isinstance(tm.unfolded(sides[0]), Entry) or (entries[1] and len(tables) == 2)
+    if sets_a_table and not probabilities and not any(isinstance(p, tm.At) for p in parts):
+        return True
+    simple = all(
+        len(p.events) == 1
+        and len(p.given) < 2
+        and tm.extent(p.events[0]).sort not in {v.name for v in claim.model.variables[1:]}
+        for p in probabilities
+    )
+    return (
+        (offered or (bool(entries[0]) and not tm.uses(sides[1], tm.Prob, Entry)))
+        and simple
+        and len(probabilities) <= 2
+    )
+
+
+def _is_general(entry: Entry) -> bool:
+    distinct = len(set(entry.indices)) == len(entry.indices)
+    return distinct and all(isinstance(index, tm.Var | tm.At) for index in entry.indices)

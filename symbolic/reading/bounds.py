@@ -1,0 +1,114 @@
+"""The values that the limits of a sum or a product leave out."""
+
+from __future__ import annotations
+
+from .. import terms as tm
+from ..notation import habits, shapes
+from ..notation.shapes import Limits
+from ..syntax.nodes import Kind, Nodes, spelling, split
+from ..terms import TIME
+from .context import Context, slip, unclear
+
+_WHOLE_SETS = {*habits.SETS, *"XYZEHI", "\\Omega", "\\Sigma"}
+
+
+def left_out(context: Context, limits: Limits, index: tm.Var | tm.At) -> list[tm.Term]:
+    """Factors that drop the values which the limits leave out of the whole set."""
+    guards = _within(context, limits.within, index)
+    if limits.low and not limits.high and not limits.strict[0]:
+        context.trace.guesses.append("a sum has a lower limit and no upper one")
+    if limits.low:
+        guards += _from(context, limits.low, limits.strict[0], index)
+    if limits.high:
+        guards += _up_to(context, limits.high, limits.strict[1], index)
+    return guards
+
+
+def _within(context: Context, nodes: Nodes, index: tm.Var | tm.At) -> list[tm.Term]:
+    """For `S`, the set of all values, and for `S \\setminus {i}`."""
+    whole, *removed = split(nodes, "\\setminus")
+    usual = len(whole) == 1 and (whole[0].font or whole[0].text in _WHOLE_SETS)
+    usual = (
+        usual
+        and whole[0].text != "D"
+        and context.values.sets.get(index.sort) in (None, spelling(whole))
+    )
+    if spelling(whole) == "\\{0,1\\}" or spelling(whole) == "{0,1}":  # a binary variable
+        usual = (
+            isinstance(index, tm.At)
+            and context.values.counts.get(index.sort, 2) == 2
+            and index.sort not in context.values.shown
+        )
+    if usual or (
+        len(whole) == 1
+        and whole[0].is_group("[")
+        and spelling(whole[0].body) in context.values.sizes
+    ):
+        context.take_whole(nodes[: len(whole) + 1])
+    entries = [
+        e
+        for part in removed
+        if len(part) == 1
+        for e in split(part[0].parts[0] if part[0].parts else part, ",")
+    ]
+    return [tm.minus(tm.ONE, tm.Same(index, context.index(e, index.sort))) for e in entries if e]
+
+
+def _from(context: Context, low: Nodes, strict: bool, index: tm.Var | tm.At) -> list[tm.Term]:
+    written = shapes.offset(low[0].sub if context.is_label(low[0]) else low)
+    if not written:
+        return []
+    context.take_whole(low)
+    first, sort = written.by + strict, index.sort
+    if not written.letter and first == context.values.first:
+        return []
+    if not written.letter and first == context.values.first + 1:
+        return [tm.minus(tm.ONE, tm.Same(index, tm.Lit(sort, 0)))]
+    if not written.letter or first not in (0, 1):
+        raise unclear(f"the values of {sort} do not start at {spelling(low)} elsewhere", low)
+    other = tm.Var(sort, written.letter)
+    return [tm.minus(tm.ONE, tm.NotAbove(index, other)) if first else tm.NotAbove(other, index)]
+
+
+def _up_to(context: Context, high: Nodes, strict: bool, index: tm.Var | tm.At) -> list[tm.Term]:
+    values, sort = context.values, index.sort
+    if high[0].is_mark("|") and len(high) == 3 and high[1].kind is Kind.LETTER:  # |S|
+        context.take_whole(high)
+        return []
+    top = shapes.offset(
+        high[0].sub if context.is_label(high[0]) and high[0].text not in "NT" else high
+    )
+    if not top:
+        return []
+    context.take_whole(high)
+    last = top.by - strict - values.first
+    if not top.letter:
+        whole = values.counts.get(sort) == last + 1
+        return [] if whole else [tm.NotAbove(index, tm.Lit(sort, last))]
+    counted = values.sizes.get(top.letter) or context.counted_by(top.letter)
+    if top.letter not in values.sizes and counted not in (None, TIME):  # another index
+        other, by = tm.Var(sort, top.letter), top.by - strict
+        if by in (0, -1):
+            return [
+                tm.minus(tm.ONE, tm.NotAbove(other, index)) if by else tm.NotAbove(index, other)
+            ]
+    elif counted not in (None, sort):
+        right, what = (
+            values.size_letter(sort),
+            "a time" if counted == TIME else f"the number of values of {counted}",
+        )
+        if right and (sort in values.shown or top.letter == "T" == context.letters.lengths[0]):
+            raise slip(
+                f"a value of {sort} runs up to {top.letter}, which is {what}; "
+                f"it should run up to {right}",
+                high[:1],
+                right,
+                of_sets=True,
+            )
+        if counted in values.shown:
+            raise unclear(f"a value of {sort} runs up to {top.letter}, which is {what}", high)
+    if last == -1:
+        return []
+    if last == -2:
+        return [tm.minus(tm.ONE, tm.Same(index, tm.Lit(sort, -1)))]
+    raise unclear(f"the values of {sort} do not end at {spelling(high)} elsewhere", high)

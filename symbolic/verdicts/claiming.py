@@ -1,0 +1,271 @@
+"""The verdict on a step that claims something."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .. import terms as tm
+from ..gaps import Gap, Unclear
+from ..interpretation.claims import undefined
+from ..interpretation.factors import variables_of, without_a_model
+from ..interpretation.probe import probe
+from ..interpretation.scopes import Scope
+from ..model import independent
+from ..notation import habits
+from ..reading.relations import EQUATIONS, INDEPENDENCES, NEGATIONS, PROPORTIONAL, Relation
+from ..report import Verdict
+from ..terms import TIME, Claim, Time
+from . import evidence, triage, worked
+from .decide import Decision, Fails, Holds, Nowhere, Open, decide
+from .finding import Finding, passed, unchecked
+
+
+def claimed(example: worked.Example, relation: Relation, scope: Scope) -> Finding:
+    best = scope.best
+    if not relation.sides and (finding := _unread_definition(relation, scope) or _law(relation)):
+        return finding
+    claim = best.interpretation.claim(relation)
+    chooses = any(getattr(p, "op", None) is tm.Op.ARGMAX for p in tm.walk(claim.left, unfold=True))
+    if chooses and claim.right == tm.ZERO and not tm.free_times(claim):
+        return Finding(Verdict.DEFINITION, "fills a cell that is never read")
+    if relation.sign in (*EQUATIONS, "\\approx") and example.is_calculation(claim):
+        return example.calculated(relation, best, claim)
+    if relation.ranges.overlong:
+        message = f"{relation.ranges.overlong[0]} is no time, but its range runs up to T"
+        return Finding(Verdict.MALFORMED, message)
+    unknown = [name for name in best.unknown(relation) if tm.uses(claim, tm.Opaque)]
+    if unknown and not probe(claim):
+        return _unread_definition(relation, scope) or unchecked(
+            undefined(unknown[0], relation), claim, None
+        )
+    claim, decision = completed(relation, scope)
+    if isinstance(decision, Open):
+        problem = Unclear(decision.reason, gap=Gap.BUG if decision.bug else Gap.UNDECIDED)
+        return replace(unchecked(problem, claim), bug=decision.bug)
+    if relation.sign in NEGATIONS:
+        return _negated(relation, scope, claim, decision)
+    if not isinstance(decision, Holds):
+        return _failed(example, relation, scope, claim, decision)
+    if withheld := evidence.against_a_pass(relation, scope, claim):
+        return withheld
+    if relation.sign in ("<", ">"):
+        raise Unclear(
+            "it holds with equality allowed, and no rule shows that it is strict",
+            gap=Gap.UNDECIDED,
+        )
+    if _is_update(relation, scope) and not (
+        best.interpretation.is_update(relation)
+        and claim != best.interpretation.claim(relation)
+        and isinstance(tm.unfolded(claim.left), tm.Entry)
+    ):
+        return Finding(Verdict.DEFINITION, "is the Baum-Welch update", claim, decision)
+    return passed(claim, decision)
+
+
+def _failed(
+    example: worked.Example,
+    relation: Relation,
+    scope: Scope,
+    claim: Claim,
+    decision: Fails | Nowhere,
+) -> Finding:
+    best, updates = scope.best, _is_update(relation, scope)
+    if updates and not _is_built_from_posteriors(claim.right):
+        raise Unclear("this is another estimator than Baum-Welch's", gap=Gap.ESTIMATOR)
+    if example.may_be_about(claim):
+        return example.calculated(relation, best, claim)
+    if not claim.model.stated or not best.interpretation.setting.complete:
+        alone = replace(claim, model=independent(claim.model.variables))
+        others = (r for r in scope.relations if r.passage is relation.passage and r is not relation)
+        decision_alone = decide(alone) if isinstance(decision, Fails) else decision
+        if not isinstance(decision_alone, Fails):
+            return unchecked(
+                Unclear("it needs a model, and none is stated for its variables", gap=Gap.NO_MODEL),
+                claim,
+            )
+        sides = [{v.name for v in variables_of(side, {})} for side in (claim.left, claim.right)]
+        if not any(map(best.holds, others)) or not (sides[0] <= sides[1] or sides[1] <= sides[0]):
+            reason = "it is no law of probability, but may describe one distribution"
+            return unchecked(Unclear(reason, gap=Gap.CONDITIONAL), claim)
+        claim, decision = alone, decision_alone
+    if withheld := evidence.against_an_accusation(relation, scope, claim):
+        return withheld
+    if particular := _particular(relation, scope, claim, decision):
+        return unchecked(particular, claim)
+    if isinstance(decision, Nowhere):
+        return Finding(Verdict.MALFORMED, "at no time do both sides have a value", claim)
+    kinds = {
+        PROPORTIONAL: "the two sides are not proportional",
+        "\\perp": "these are not independent",
+    }
+    wrong = (
+        "this inequality does not hold"
+        if claim.at_least
+        else kinds.get(relation.sign, "the two sides are not equal")
+    )
+    message = "this is not the Baum-Welch update" if updates else wrong
+    return Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
+
+
+def _law(relation: Relation) -> Finding | None:
+    """A step that cannot be read may still be true of any events at all."""
+    if not (sides := relation.as_spelled()) or sides[0] == sides[1]:
+        return None
+    claim = Claim(*sides, without_a_model(sides, {}))
+    holds = probe(claim) and decide(claim)
+    return passed(claim, holds) if isinstance(holds, Holds) else None
+
+
+def completed(relation: Relation, scope: Scope) -> tuple[Claim, Decision]:
+    """The step's claim with its decision, after what was left unsaid has been supplied."""
+    interpretation = scope.best.interpretation
+    claim = interpretation.claim(relation)
+    decision = decide(claim)
+    if isinstance(decision, Holds):
+        return claim, decision
+    failed = None
+    for other in interpretation.completions(relation, claim, exists=isinstance(decision, Fails)):
+        if probe(other) and isinstance(found := decide(other), Holds):
+            return other, found
+        if isinstance(decision, Nowhere) and other.model == claim.model and probe(other) is False:
+            failed = failed or other
+    claim = failed or interpretation.sized(relation, claim) or claim
+    return claim, decide(claim)
+
+
+def _negated(
+    relation: Relation, scope: Scope, claim: Claim, decision: Holds | Fails | Nowhere
+) -> Finding:
+    """`\\ne` and `\\not\\perp` hold where their opposite has a counterexample."""
+    known = claim.model.stated and scope.best.interpretation.setting.complete
+    if isinstance(decision, Nowhere) or (isinstance(decision, Fails) and not known):
+        raise Unclear(
+            "whether they differ depends on a model, and none is stated", gap=Gap.NO_MODEL
+        )
+    if isinstance(decision, Fails):
+        if relation.guesses:
+            raise Unclear(relation.guesses[0], gap=Gap.OTHER_READING)
+        withheld = evidence.against_a_negation(relation, scope, claim)
+        return withheld or Finding(
+            Verdict.PROVED, "the two differ in this example", claim, witness=decision.witness
+        )
+    if not decision.proof:
+        raise Unclear("the two sides agree on every size that was tried", gap=Gap.UNDECIDED)
+    what = "these are independent" if relation.sign in INDEPENDENCES else "the two sides are equal"
+    withheld = evidence.against_a_pass(relation, scope, claim) or evidence.qualified(
+        relation, claim
+    )
+    return withheld or Finding(
+        Verdict.REFUTED, f"{what}, in every model of this kind", claim, decision
+    )
+
+
+def _particular(
+    relation: Relation, scope: Scope, claim: Claim, decision: Fails | Nowhere
+) -> Unclear | None:
+    """A failing step that is about something which the model does not have."""
+    parts = list(tm.walk(claim, unfold=True))
+    named = (
+        p
+        for p in tm.walk(claim)
+        if isinstance(p, tm.Lit) and not (relation.number and p.sort in relation.timeless)
+    )
+    numbers = (
+        relation.timeless
+        or tm.is_numeric(claim.right)
+        or scope.suppositions
+        or any(r.has_decimals or r.data for r in scope.relations)
+    )
+    if numbers and any(value.number >= 0 for value in named) and not tm.free_times(claim):
+        return Unclear(
+            "it may be about a particular model, whose numbers were not found", gap=Gap.EXAMPLE
+        )
+    if isinstance(tm.unfolded(claim.left), tm.Entry) and tm.is_numeric(claim.right):
+        return Unclear("it may give a number to one entry of a particular model", gap=Gap.EXAMPLE)
+    times = [p for p in parts if isinstance(p, Time)]
+    starts = tm.ALWAYS in times and claim.model.first > 0
+    if claim.model.timed and tm.ALWAYS in times and tm.is_numeric(claim.right):
+        return Unclear("it may speak of a start state, which the model lacks", gap=Gap.NO_MODEL)
+    if isinstance(decision, Nowhere) and (
+        starts
+        or any(isinstance(p, tm.Chosen | tm.When | tm.Lit | tm.End) for p in parts)
+        or probe(_longer(claim))
+    ):
+        return Unclear(
+            "it speaks of a time before the first or after the last, which is not defined",
+            gap=Gap.NO_MODEL,
+        )
+    exits = any(
+        isinstance(p, tm.Apply)
+        and p.arguments[-1:]
+        and isinstance(p.arguments[-1], tm.Lit)
+        and p.arguments[-1].number < 0
+        for p in parts
+    )
+    if exits and tm.LAST in times:
+        return Unclear(
+            "it fails as read, but the last state may be an end state", gap=Gap.OTHER_READING
+        )
+    return None
+
+
+def _longer(claim: Claim) -> Claim:
+    """With the chain running on after the last observation."""
+    extra = tm.overshoot(claim)
+    return tm.transform(
+        claim, lambda p: p + -extra if isinstance(p, Time) and p.var == tm.LENGTH else p
+    )
+
+
+def _is_update(relation: Relation, scope: Scope) -> bool:
+    head = relation.sides and relation.sides[0]
+    sense = (
+        scope.best.glossary.senses.get(head.name)
+        if isinstance(head, tm.Use) and not relation.number
+        else None
+    )
+    return scope.best.interpretation.is_update(relation) or bool(
+        sense and "estimate" in sense.meaning.label
+    )
+
+
+def _is_built_from_posteriors(rule: tm.Term) -> bool:
+    """Other estimators add pseudo-counts, count labels, or follow the best path."""
+    parts = list(tm.walk(rule, unfold=True))
+    hidden = {p.value.sort for p in parts if isinstance(p, tm.Is)}
+    for part in parts:
+        match part:
+            case (
+                tm.Add() | tm.Log() | tm.Exp() | tm.Derivative() | tm.Fold(tm.Op.MAX | tm.Op.ARGMAX)
+            ):
+                return False
+            case tm.Same(tm.At(sort)) | tm.Same(_, tm.At(sort)) if sort in hidden:
+                return False
+    return tm.uses(rule, tm.Prob)
+
+
+def _unread_definition(relation: Relation, scope: Scope) -> Finding | None:
+    """A formula for a name of which nothing is expected cannot be wrong, readable or not."""
+    best, value = scope.best, relation.left.value
+    if relation.number or relation.sign not in EQUATIONS or not relation.left.is_one_symbol:
+        return None
+    name = value.term.name if value and isinstance(value.term, tm.Use) else None
+    if not name:
+        expected = triage.is_probabilistic(relation.left, best)
+    else:
+        model = best.interpretation.setting.model
+        message = (
+            TIME in name.sorts
+            and set(name.sorts) & set(model.named)
+            and not relation.right.is_one_probability
+        )
+        textbook = model.is_hmm and relation.left.indexed & {
+            letter for letter, _ in habits.TEXTBOOK
+        }
+        expected = bool(
+            message
+            or textbook
+            or name in best.glossary.senses
+            or best.names.usual(name, best.glossary)
+        )
+    return None if expected else Finding(Verdict.DEFINITION, "defines a name that stays unknown")

@@ -1,0 +1,124 @@
+"""The verdict on a step that states a model or defines a name."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .. import terms as tm
+from ..gaps import Gap, Unclear
+from ..interpretation.claims import uses_the_data
+from ..interpretation.glossary import Basis
+from ..interpretation.probe import probe
+from ..interpretation.scopes import Scope
+from ..interpretation.settings import DECLARED, STATED
+from ..notation import cues, habits
+from ..reading.relations import Relation
+from ..report import Verdict
+from ..terms import TIME, Name
+from . import claiming, worked
+from .decide import Fails, Holds, Nowhere, Open, decide
+from .finding import Finding, passed, unchecked
+
+
+def of_a_model(example: worked.Example, relation: Relation, scope: Scope) -> Finding:
+    setting = scope.best.interpretation.setting
+    finding = Finding(Verdict.DEFINITION, "states the model")
+    try:
+        claim, decision = claiming.completed(relation, scope)
+    except Unclear:
+        return finding
+    if isinstance(decision, Holds):
+        known = setting.origin not in (STATED, DECLARED) or setting.model.is_hmm
+        return passed(claim, decision) if known else replace(finding, claim=claim, holds=decision)
+    # Its factors are the model's, so only its ranges or its first factors can be wrong.
+    starts = any(isinstance(p, tm.Prob) and not p.given for p in tm.walk(claim.right))
+    understood = isinstance(decision, Nowhere) and not starts  # p(z_1 | z_0) stands for p(z_1)
+    return (
+        finding
+        if isinstance(decision, Open) or understood or setting.model.weight
+        else claiming.claimed(example, relation, scope)
+    )
+
+
+def of_a_name(relation: Relation, scope: Scope, name: Name) -> Finding:
+    best = scope.best
+    sense, earlier = best.glossary.senses[name], best.before.senses.get(name)
+    finding = Finding(Verdict.DEFINITION, f"defines {name.key}")
+    if sense.basis is Basis.RECURSION and not best.support(name):
+        raise Unclear(
+            f"no probability obeys this recursion for {name.key}, and nothing else tests it",
+            gap=Gap.UNKNOWN_NAME,
+        )
+    first = best.names.as_written(name, best.glossary)
+    if first and first.statements and first.statements[-1].position < relation.position:
+        earlier = first  # an earlier formula for the name, which holds on this meaning
+    same = sense if sense.meaning.label else earlier
+    if same:
+        glossary = best.glossary.giving(name, replace(same, statements=()))
+        try:
+            claim = replace(best.interpretation, glossary=glossary).claim(relation)
+        except Unclear:
+            return finding
+        if probe(claim) and isinstance(decision := decide(claim), Holds):
+            if same is first and relation.sign != "=":
+                return replace(finding, claim=claim, holds=decision)
+            if same is earlier:
+                return passed(claim, decision)
+            message = f"defines {name.key}, which is the {sense.meaning.label}"
+            return Finding(Verdict.DEFINITION, message, claim, decision)
+    if (
+        earlier
+        and earlier is not first
+        and name.sorts
+        and earlier.basis is Basis.STATED
+        and not _is_announced(relation)
+        and not best.support(name)
+    ):
+        reason = f"{name.key} meant something else before; write := if it is defined anew"
+        raise Unclear(reason, gap=Gap.OTHER_READING)
+    if (
+        name.letter in habits.PARAMETERS
+        and (name.mark or name.sorts)
+        and TIME not in name.sorts
+        and _estimates(relation, scope)
+    ):
+        raise Unclear(
+            f"this estimates {name.key}, and only the updates of discrete tables are checked",
+            gap=Gap.ESTIMATOR,
+        )
+    return (
+        replace(finding, message=f"defines {name.key} anew")
+        if name in best.before.senses
+        else finding
+    )
+
+
+def blamed(relation: Relation, scope: Scope) -> Finding:
+    """The definition, as the claim that it is what the formulas after it need."""
+    best = scope.best
+    name, _ = best.blamed[relation]
+    claim, meaning = best.interpretation.claim(relation), best.glossary.senses[name].meaning
+    decision = decide(claim)
+    message = f"the formulas that use {name.key} hold only if it means something else"
+    if isinstance(decision, Fails) and not relation.guesses:
+        return Finding(
+            Verdict.REFUTED, message, claim, witness=decision.witness, meant=(name, meaning)
+        )
+    return unchecked(Unclear(message, gap=Gap.OTHER_READING), claim, (name, meaning))
+
+
+def _is_announced(relation: Relation) -> bool:
+    section = relation.passage.section
+    return (
+        relation.sign != "="
+        or cues.defines(relation.passage.lead)
+        or any(s.top and s.titled for s in section.lineage())
+    )
+
+
+def _estimates(relation: Relation, scope: Scope) -> bool:
+    return (
+        bool(relation.sides)
+        and any(isinstance(p, tm.Times) for p in tm.walk(relation.sides))
+        and uses_the_data(scope.best.glossary.resolved(relation.sides))
+    )
