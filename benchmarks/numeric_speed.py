@@ -29,9 +29,17 @@ SYMBOLS, ROUNDS = 16, 7
 # The shape of the transition matrix, states, sequences, and the steps in each.
 DENSE = [
     ("dense", n, 1, t)
-    for n, t in [(2, 300_000), (8, 100_000), (32, 30_000), (128, 4000), (512, 800)]
+    for n, t in [
+        (2, 300_000),
+        (3, 200_000),
+        (4, 200_000),
+        (8, 100_000),
+        (32, 30_000),
+        (128, 4000),
+        (512, 800),
+    ]
 ]
-OTHERS = [("dense", 8, 10_000, 50), *(("left-to-right", *size[1:]) for size in DENSE[:4])]
+OTHERS = [("dense", 8, 10_000, 50), *(("left-to-right", *size[1:]) for size in DENSE[:-1])]
 
 
 def problem(shape, n, sequences, steps):
@@ -124,16 +132,16 @@ LIBRARIES = {
 
 
 def seconds(run):
+    time.sleep(0.02)  # JAX frees its buffers on another thread, in the next library's time
     start = time.perf_counter()
     run()
     return time.perf_counter() - start
 
 
-def measure(size):
+def measure(libraries, tasks, hmm, data):
     """For each task, the median nanoseconds a step by library."""
-    hmm, data = problem(*size)
-    ready = {name: prepare(hmm, data) for name, prepare in LIBRARIES.items()}
-    for k, task in enumerate(TASKS):
+    ready = {name: prepare(hmm, data) for name, prepare in libraries.items()}
+    for k, task in enumerate(tasks):
         # The first round compiles. A peer that is then far behind the best is timed only once more.
         first = {name: seconds(runs[k]) / steps for name, (steps, runs) in ready.items()}
         times = {name: [seconds(runs[k]) / steps] for name, (steps, runs) in ready.items()}
@@ -169,23 +177,25 @@ def plot(results, path):
     figure.savefig(path, dpi=110)
 
 
-def main():
-    peers = {name.split()[0] for name in LIBRARIES} - {"hmmproof"} | {"numba"}
+def table(libraries, tasks, problems):
+    """Print a row for each of (key, label, model and data) and each task. Returns times by key."""
+    peers = {name.split()[0] for name in libraries} - {"hmmproof"} | {"numba"}
     print(", ".join(f"{name} {version(name)}" for name in sorted(peers)))
-    print(
-        "| model | task | "
-        + " | ".join(LIBRARIES)
-        + " | lead |\n"
-        + "|---" * (len(LIBRARIES) + 3)
-        + "|"
-    )
+    print("| model | task | " + " | ".join(libraries) + " | lead |")
+    print("|---" * (len(libraries) + 3) + "|")
     results = {}
-    for size in DENSE + OTHERS:
-        results[size] = dict(measure(size))
-        for task, times in results[size].items():
+    for key, label, given in problems:
+        results[key] = dict(measure(libraries, tasks, *given))
+        for task, times in results[key].items():
             cells = " | ".join(f"{t:,.0f}" for t in times.values())
-            label = "{}, N={}, {:,} x {:,}".format(*size)
             print(f"| {label} | {task} | {cells} | {lead(times):.1f} |", flush=True)
+    return results
+
+
+def main():
+    label = "{}, N={}, {:,} x {:,}".format
+    problems = ((size, label(*size), problem(*size)) for size in DENSE + OTHERS)
+    results = table(LIBRARIES, TASKS, problems)
     leads = [lead(tasks["smoothing"]) for size, tasks in results.items() if size[0] == "dense"]
     print(
         f"\nGeometric mean of the lead in dense smoothing: {statistics.geometric_mean(leads):.1f}"

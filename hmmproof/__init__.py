@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from hmmproof.counterexamples import to_hmm as to_hmm
     from hmmproof.joint import Joint as Joint
     from hmmproof.numeric import HMM as HMM
+    from hmmproof.numeric import Gaussian as Gaussian
     from hmmproof.pictures import draw_graph as draw_graph
     from hmmproof.pictures import plot_posterior as plot_posterior
 
 _HOMES = {
+    "Gaussian": "hmmproof.numeric",
     "HMM": "hmmproof.numeric",
     "Joint": "hmmproof.joint",
     "Report": "hmmproof.checking",

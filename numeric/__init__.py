@@ -1,6 +1,7 @@
 """Arrays to numbers: the HMM recursions in float64, in exact fractions, and certified."""
 
 from .factor_graph import Beliefs, Factor, sum_product
+from .gaussian import Gaussian, GaussianEntries
 from .hmm import HMM, Fit
 from .parameters import Parameters
 from .reference import Reference
@@ -13,6 +14,8 @@ __all__ = [
     "BestPath",
     "Factor",
     "Fit",
+    "Gaussian",
+    "GaussianEntries",
     "Parameters",
     "Posterior",
     "Reference",

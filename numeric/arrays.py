@@ -19,6 +19,16 @@ def frozen(values: Array, dtype: type[_Scalar]) -> NDArray[_Scalar]:
     return view
 
 
+NO_ROWS = frozen(np.empty((0, 0)), np.float64)
+
+
+def sealed(values: Array) -> Array:
+    """A read-only copy. Unlike a view, it has no writable array behind it."""
+    copy = np.array(values, order="C")
+    copy.flags.writeable = False
+    return copy.view()
+
+
 class Chain(NamedTuple):
     """The hidden chain. A time-varying one has a matrix for each step, any other has one."""
 
@@ -35,3 +45,18 @@ class Evidence(NamedTuple):
     symbols: Integers  # each step's row in the table; empty when there is a row for each step
     logs: bool  # the table holds logarithms
     bounds: Integers  # sequence s has the steps from bounds[s] up to bounds[s + 1]
+    # These two have rows for a Gaussian only, whose table is computed from the points.
+    points: Floats = NO_ROWS  # [t, d], with NaN where missing
+    low: Floats = NO_ROWS  # what rounding took from each logarithm in the table
+
+    def part(self, first: int, stop: int) -> "Evidence":
+        """The sequences from `first` up to `stop`, as the kernels take them."""
+        steps = slice(self.bounds[first], self.bounds[stop])
+        return Evidence(
+            frozen(self.table if len(self.symbols) else self.table[steps], np.float64),
+            frozen(self.symbols[steps], np.int64),
+            self.logs,
+            frozen(self.bounds[first : stop + 1] - steps.start, np.int64),
+            frozen(self.points[steps], np.float64),
+            frozen(self.low[steps], np.float64),
+        )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from . import wide_lanes
 from .arrays import Evidence, Floats, Integers
 from .jit import helper, inline
 from .lanes import (
@@ -23,7 +24,7 @@ from .lanes import (
     total,
 )
 from .message import Message
-from .wide import Wide, add, scale, split
+from .wide import Wide, scale
 
 
 class Counts(NamedTuple):
@@ -43,7 +44,7 @@ class Counts(NamedTuple):
 
     @staticmethod
     def zeros(n: int, rows: int = 0, slots: int = 0, by_step: bool = False) -> "Counts":
-        sums = Wide.zeros(rows, n), Wide.zeros(slots, n, n)
+        sums = wide_lanes.sums(rows, n), wide_lanes.sums(slots, n, n, padding=not by_step)
         gamma, source, target = np.zeros((3, n), np.int64)
         weights, pending = aligned_zeros(2, padded(n)), aligned_zeros(n if slots else 0, padded(n))
         return Counts(*sums, by_step, gamma, weights, pending, np.array([0]), source, target)
@@ -86,7 +87,8 @@ def smooth(
 @inline
 def _joint(counts: Counts, alpha: Floats, beta: Floats, i: int) -> Floats:
     first, second = load(counts.weights[0], i), load(counts.weights[1], i)
-    return (load_part(alpha, i) * first) * (load(beta, i) * second)
+    joint: Floats = (load_part(alpha, i) * first) * (load(beta, i) * second)
+    return joint
 
 
 @inline
@@ -94,9 +96,11 @@ def _count_state(
     n: int, counts: Counts, row: int, alpha: Floats, beta: Floats, likelihood: float
 ) -> None:
     sums, exponents = counts.states.mantissa[row], counts.states.exponent[row]
-    for i in range(n):
-        gamma, exponent = split(alpha[i] * beta[i] / likelihood, counts.gamma_exponent[i])
-        sums[i], exponents[i] = add(sums[i], exponents[i], gamma, exponent)
+    for block in range(blocks(n)):
+        i = block * WIDTH
+        gamma = load_part(alpha, i) * load(beta, i) / likelihood
+        term = wide_lanes.split(gamma, load_part(counts.gamma_exponent, i, 0))
+        wide_lanes.add_to(sums, exponents, i, term)
 
 
 @inline
@@ -136,7 +140,7 @@ def settle_pairs(counts: Counts) -> None:
     for i in range(len(counts.pending)):
         sums, exponents = counts.pairs.mantissa[slot, i], counts.pairs.exponent[slot, i]
         pending, source = counts.pending[i], counts.source_exponent[i]
-        for j in range(len(sums)):
-            term, exponent = split(pending[j], source + counts.target_exponent[j])
-            sums[j], exponents[j] = add(sums[j], exponents[j], term, exponent)
-            pending[j] = 0.0
+        for j in range(0, len(pending), WIDTH):
+            exponent = load_part(counts.target_exponent, j, 0) + source
+            wide_lanes.add_to(sums, exponents, j, wide_lanes.split(load(pending, j), exponent))
+            store(pending, j, repeat(0.0))

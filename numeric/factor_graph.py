@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Floats
-from .parameters import read_numbers, shape_of
+from .entries import read_numbers, shape_of
 from .wide import Wide
 
 
 class Factor(NamedTuple):
     variables: Sequence[Hashable]
-    table: Any  # non-negative, with one axis for each variable
+    table: Any  # non-negative, with one axis for each variable; `Wide` if past a double's range
 
 
 @dataclass(frozen=True)
@@ -84,13 +84,14 @@ def _read_graph(
     tables: dict[_Node, Wide] = {}
     neighbours: dict[_Node, list[_Node]] = defaultdict(list)
     for number, (variables, values) in enumerate(factors):
+        values, exponent = values if isinstance(values, Wide) else (values, 0)
         table = np.asarray(read_numbers(f"factor {number}", values), np.float64)
         if table.ndim != len(variables) or not table.size:
             raise ValueError(f"factor {number} needs an axis for each variable; {shape_of(table)}")
         if not np.all((table >= 0) & (table < np.inf)):
             raise ValueError(f"factor {number} has an entry that is negative or not finite")
         factor = "factor", number
-        tables[factor] = Wide.of(table)
+        tables[factor] = Wide.of(table, exponent)
         for name, size in zip(variables, table.shape, strict=True):
             variable = "variable", name
             known = tables.setdefault(variable, Wide.of(np.ones(size))).mantissa.size

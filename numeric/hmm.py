@@ -1,21 +1,22 @@
 """The hidden Markov model, as people use it from Python."""
 
-from functools import cached_property
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from .arrays import Floats, frozen
-from .baum_welch import reestimate
-from .counts import Counts
+from .arrays import Floats, Integers, frozen, sealed
+from .entries import whole_number
 from .factor_graph import Factor
+from .inference import Inference, chain_of
 from .observations import Given, read_evidence, symbol_table
 from .parameters import Parameters, read_parameters
+from .paths import MOST_ENTRIES
 from .reference import Reference
-from .results import BestPath, PerSequence, Posterior
+from .results import BestPath, PerSequence, Posterior, per_sequence, ranked
 from .sampling import Sample, sample
-from .sweeps import Sweeps, chain_of
 from .wide import Wide
+
+Seed = int | np.random.Generator | None
 
 
 class Fit(NamedTuple):
@@ -27,13 +28,13 @@ class Fit(NamedTuple):
 class HMM:
     """A hidden Markov model. Rows are "from"; times, states and symbols count from 0.
 
-    `transition` is one matrix, or a list with one for each move. With `end`, the chain stops after
-    state i with probability end[i], and each transition row sums to 1 - end[i]. Entries are floats,
-    fractions, or strings such as "0.3" and "3/10".
+    `transition` is one matrix, or a list with one for each move. `emission` is a matrix or a
+    `Gaussian`. With `end`, the chain stops after state i with probability end[i], and each
+    transition row sums to 1 - end[i]. Entries are floats, fractions, or strings such as "3/10".
 
-    Each method takes `observations`: symbols, with None (or a NumPy mask) where one is missing.
-    In their place it takes a T x N matrix of `likelihoods=` or `log_likelihoods=`. For several
-    sequences, lay them end to end and give their `lengths=`.
+    Each method takes `observations`: symbols or points, with None, NaN or a NumPy mask where one is
+    missing. In their place it takes a T x N matrix of `likelihoods=` or `log_likelihoods=`. For
+    several sequences, lay them end to end and give their `lengths=`.
 
     >>> hmm = HMM([0.5, 0.5], [[0.7, 0.3], [0.3, 0.7]], [[0.9, 0.1], [0.2, 0.8]])
     >>> hmm.smooth([0, 0, 1, 0, 0]).gamma[:, 0].round(3)
@@ -41,11 +42,24 @@ class HMM:
     """
 
     def __init__(self, initial: Any, transition: Any, emission: Any = None, end: Any = None):
-        self._given = read_parameters(initial, transition, emission, end)
+        self._take(read_parameters(initial, transition, emission, end))
+
+    def _take(self, given: Parameters) -> None:
+        self._given = given
         self._doubles = Parameters._make(
-            None if part is None else frozen(part, np.float64) for part in self._given
+            sealed(x.astype(np.float64)) if isinstance(x, np.ndarray) and x.dtype == object else x
+            for x in given
         )
-        self._chain = chain_of(self._doubles)
+        self._chain, self._table = chain_of(self._doubles), symbol_table(self._doubles)
+
+    def __getstate__(self) -> dict[str, Any]:
+        derived = "_doubles", "_chain", "_table"
+        return {name: value for name, value in vars(self).items() if name not in derived}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickling and copying make arrays writable, so they are read again."""
+        vars(self).update(state)
+        self._take(read_parameters(*self._given))
 
     @property
     def initial(self) -> Floats:
@@ -56,7 +70,8 @@ class HMM:
         return self._doubles.transition
 
     @property
-    def emission(self) -> Floats | None:
+    def emission(self) -> Any:
+        """A matrix, a `Gaussian`, or None."""
         return self._doubles.emission
 
     @property
@@ -69,29 +84,26 @@ class HMM:
 
     def log_likelihood(self, observations: Any = None, **given: Unpack[Given]) -> PerSequence:
         """log P(o), which is -inf for an impossible sequence."""
-        return _logs(self._sweeps(observations, given).likelihoods(), given)
+        return per_sequence(
+            self._inference(observations, given).log_likelihoods(), _is_batch(given)
+        )
 
     def forward(self, observations: Any = None, **given: Unpack[Given]) -> Floats:
         """log alpha, which an impossible sequence has too."""
-        return self._sweeps(observations, given).alpha().log()
+        return self._inference(observations, given).log_alpha()
 
     def backward(self, observations: Any = None, **given: Unpack[Given]) -> Floats:
         """log beta, which an impossible sequence has too."""
-        return self._sweeps(observations, given).beta().log()
+        return self._inference(observations, given).log_beta()
 
     def filter(self, observations: Any = None, **given: Unpack[Given]) -> Floats:
         """[t, i] = P(z_t = i | o_0..o_t)"""
-        return self._sweeps(observations, given).filtered()
+        return self._inference(observations, given).filtered()
 
     def smooth(self, observations: Any = None, **given: Unpack[Given]) -> Posterior:
-        sweeps = self._sweeps(observations, given)
-        totals, gamma = sweeps.smooth(Counts.zeros(sweeps.states))
-        # The posterior reads the evidence again later, when the caller may have overwritten it.
-        part = "symbols" if len(sweeps.evidence.symbols) else "table"
-        copy = getattr(sweeps.evidence, part).copy()
-        copy.flags.writeable = False
-        kept = Sweeps(self._chain, sweeps.evidence._replace(**{part: copy}))
-        return Posterior(_logs(totals, given), gamma, kept)
+        inference = self._inference(observations, given)
+        logs, gamma = inference.smooth()
+        return Posterior(per_sequence(logs, _is_batch(given)), gamma, inference.detached())
 
     def viterbi(self, observations: Any = None, **given: Unpack[Given]) -> BestPath:
         """The most probable path.
@@ -99,12 +111,40 @@ class HMM:
         Of paths whose computed probabilities are equal, it is the one with the lowest last state,
         then the lowest state before that, and so on. Rounding can part paths that are truly tied.
         """
-        totals, path = self._sweeps(observations, given).viterbi()
-        return BestPath(path, _logs(totals, given))
+        path, logs = self._inference(observations, given).viterbi()
+        return BestPath(path, per_sequence(logs, _is_batch(given)))
+
+    def best_paths(
+        self, observations: Any = None, k: int = 1, **given: Unpack[Given]
+    ) -> list[BestPath]:
+        """The k most probable paths, best first; fewer if no more are possible.
+
+        Ties go as in `viterbi`. In a batch, entry r has each sequence's path of rank r; one that
+        has no more paths has -1 for its states there, and -inf.
+        """
+        return ranked(*self._inference(observations, given).best_paths(k), _is_batch(given))
+
+    def sample_paths(
+        self, observations: Any = None, count: int = 1, seed: Seed = None, **given: Unpack[Given]
+    ) -> Integers:
+        """[draw, t]: independent draws of the hidden path, given the observations."""
+        count, inference = whole_number("count", count, 0), self._inference(observations, given)
+        if (size := count * inference.steps) > MOST_ENTRIES:
+            raise ValueError(f"count x steps is {size:,}, and the limit is {MOST_ENTRIES:,}")
+        return inference.draws(np.random.default_rng(seed).random((count, inference.steps)))
+
+    def gradient(self, observations: Any = None, **given: Unpack[Given]) -> Parameters:
+        """The derivative of log P(o), summed over a batch, by each entry with the others fixed.
+
+        Rows are not held to sum to 1. `.emission` is by the matrix given in place of observations,
+        if one is; for a Gaussian it has `.means` and `.covariances`.
+        """
+        return self._inference(observations, given).gradient()
 
     def baum_welch(self, observations: Any = None, **given: Unpack[Given]) -> "HMM":
         """The model after one step. A row that the data do not determine is kept."""
-        return HMM(*reestimate(self._doubles, self._sweeps(observations, given))[0])
+        update, _ = self._inference(observations, given).update()
+        return HMM(*update())
 
     def fit(
         self,
@@ -130,15 +170,15 @@ class HMM:
         with Progress(console=console, transient=True, disable=not shown) as bar:
             task = bar.add_task("Baum-Welch", total=steps)
             while True:
-                update, score = reestimate(model._doubles, model._sweeps(observations, given))
+                update, score = model._inference(observations, given).update()
                 converged = bool(history) and score - history[-1] < tolerance
                 history.append(score)
                 if converged or len(history) > steps:
                     return Fit(model, np.array(history), converged)
-                model = HMM(*update)
+                model = HMM(*update())
                 bar.update(task, advance=1, description=f"log-likelihood {score:.6f}")
 
-    def sample(self, length: int, seed: int | np.random.Generator | None = None) -> Sample:
+    def sample(self, length: int, seed: Seed = None) -> Sample:
         """Hidden states and observations; fewer than `length` if the chain stops sooner."""
         return sample(self._doubles, length, np.random.default_rng(seed))
 
@@ -157,28 +197,35 @@ class HMM:
         the message from factor t + 1 to variable t is beta. Factor T + 1 + t is observation t; its
         message times that of factor t is alpha.
         """
-        chain, evidence = self._sweeps(observations, {})
-        last = len(evidence.symbols) - 1
+        chain, rows = self._chain, self._inference(observations, {}).likelihood_rows()
+        last = len(rows.mantissa) - 1
         moves = np.broadcast_to(chain.transition, (last, *chain.transition.shape[1:]))
         return [
             Factor((0,), chain.initial),
             *(Factor((t, t + 1), matrix) for t, matrix in enumerate(moves)),
             Factor((last,), chain.end),
-            *(Factor((t,), row) for t, row in enumerate(evidence.table[evidence.symbols])),
+            *(Factor((t,), row) for t, row in enumerate(_tables(rows))),
         ]
 
-    @cached_property
-    def _table(self) -> Floats | None:
-        return symbol_table(self._doubles)
-
-    def _sweeps(self, observations: Any, given: Given) -> Sweeps:
+    def _inference(self, observations: Any, given: Given) -> Inference:
         evidence = read_evidence(self._doubles, self._table, observations, **given)
-        return Sweeps(self._chain, evidence._replace(table=frozen(evidence.table, np.float64)))
+        table, points = (frozen(part, np.float64) for part in (evidence.table, evidence.points))
+        return Inference(self._doubles, self._chain, evidence._replace(table=table, points=points))
 
     def _reference(self, observations: Any, given: Given, exact: bool) -> Reference:
-        evidence = read_evidence(self._given, symbol_table(self._given), observations, **given)
-        return Reference(self._given, evidence, given.get("lengths") is not None, exact)
+        model = self._given
+        evidence = read_evidence(model, symbol_table(model), observations, **given)
+        if model.is_gaussian:
+            model = model._replace(emission=model.emission._given)
+        return Reference(model, evidence, _is_batch(given), exact)
 
 
-def _logs(totals: Wide, given: Given) -> PerSequence:
-    return totals.log().item() if given.get("lengths") is None else totals.log()
+def _is_batch(given: Given) -> bool:
+    return given.get("lengths") is not None
+
+
+def _tables(rows: Wide) -> list[Floats | Wide]:
+    """Each row as doubles, unless that would lose digits."""
+    doubles = rows.floats()
+    plain = (np.array(Wide.of(doubles)) == np.array(Wide.of(*rows))).all((0, 2))
+    return [doubles[t] if fits else rows.at(t) for t, fits in enumerate(plain)]

@@ -35,3 +35,9 @@ def inline(function: Function) -> Function:
     """Compile a helper into each of its callers, where the number of states may be a constant."""
     options = {"no_cpython_wrapper": True, "forceinline": True, "fastmath": {"contract"}}
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def unfused(function: Function) -> Function:
+    """The same, for a helper whose products must each be rounded as written."""
+    options = {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))

@@ -7,7 +7,6 @@ is plain arithmetic on doubles. A step that would leave the range is redone with
 Scaling by powers of two rounds nothing. Proved in proofs/scaling.md.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +26,7 @@ from .lanes import (
     store,
     where_above,
 )
-from .wide import ZERO, Wide, exp, multiply, scale, split
+from .wide import ZERO, Wide, multiply, scale, split
 
 SMALLEST, LARGEST = 2.0**-300, 2.0**300
 
@@ -64,8 +63,9 @@ class Trellis(NamedTuple):
     exponent: Integers  # those rows, in the order taken
 
     @staticmethod
-    def empty(steps: int, n: int, rows: int) -> "Trellis":
-        return Trellis(np.empty((steps, n)), np.empty(steps, bool), np.empty((rows, n), np.int64))
+    def around(mantissa: Floats, rows: int) -> "Trellis":
+        steps, n = mantissa.shape
+        return Trellis(mantissa, np.empty(steps, bool), np.empty((rows, n), np.int64))
 
     def values(self, direction: int = 1) -> Wide:
         """The messages in order of time; `direction` is -1 for those of a backward sweep."""
@@ -84,17 +84,14 @@ def start(n: int, message: Message, values: Floats) -> None:
 def observe(n: int, message: Message, evidence: Evidence, t: int) -> bool:
     """after[i] = before[i] * P(o_t | z_t = i). Tells whether the exponents moved."""
     row = evidence.table[np.uint64(evidence.symbols[t] if len(evidence.symbols) else t)]
-    if evidence.logs:
-        _exponentiate(row, message.spare)
-    likelihoods = message.spare if evidence.logs else row
     zero, unsafe = repeat(0.0), 0
     for block in range(blocks(n)):
         i = block * WIDTH
-        before, likelihood = load(message.before, i), load_part(likelihoods, i)
+        before, likelihood = load(message.before, i), load_part(row, i)
         store(message.after, i, before * likelihood)
-        unsafe |= _out_of_range(before * likelihood) & above(before, zero) & above(likelihood, zero)
+        unsafe |= out_of_range(before * likelihood) & above(before, zero) & above(likelihood, zero)
     if unsafe:
-        _observe_widely(message, row, evidence.logs)
+        _observe_widely(message, row)
     return unsafe != 0
 
 
@@ -114,33 +111,41 @@ def advance(n: int, message: Message, matrix: Floats, refold: bool, maximise: bo
 
 
 @inline
-def _out_of_range(x: Floats) -> int:
+def out_of_range(x: Floats) -> int:
     return above(repeat(SMALLEST), x) | above(x, repeat(LARGEST))
 
 
 @inline
 def _product(n: int, message: Message, maximise: bool) -> bool:
-    after, folded, zero, unsafe = message.after, message.folded, repeat(0.0), 0
+    unsafe = 0
     for block in range(blocks(n)):
-        strip = block * blocks(n) * WIDTH * WIDTH
-        result = repeat(after[0]) * load(folded, strip)
-        if maximise:
-            source = zero
-            for i in range(1, n):
-                term = repeat(after[i]) * load(folded, strip + i * WIDTH)
-                source = where_above(term, result, repeat(float(i)), source)
-                result = where_above(term, result, term, result)
-            store(message.source, block * WIDTH, source)
-        else:
-            odd = repeat(after[1]) * load(folded, strip + WIDTH)
-            for pair in range(1, (n + 1) // 2):  # two sums, so that one need not wait for the other
-                i = 2 * pair
-                result = result + repeat(after[i]) * load(folded, strip + i * WIDTH)
-                odd = odd + repeat(after[i + 1]) * load(folded, strip + (i + 1) * WIDTH)
-            result = result + odd
+        result = strip_product(n, message.after, message.folded, block, message.source, maximise)
         store(message.before, block * WIDTH, result)
-        unsafe |= _out_of_range(result) & above(result, zero)
+        unsafe |= out_of_range(result) & above(result, repeat(0.0))
     return unsafe != 0
+
+
+@inline
+def strip_product(
+    n: int, vector: Floats, strips: Floats, block: int, sources: Floats, maximise: bool
+) -> Floats:
+    """One block of vector @ matrix. With maxima for sums, it notes the winning rows too."""
+    strip = block * blocks(n) * WIDTH * WIDTH
+    result: Floats = repeat(vector[0]) * load(strips, strip)
+    if maximise:
+        source = repeat(0.0)
+        for i in range(1, n):
+            term = repeat(vector[i]) * load(strips, strip + i * WIDTH)
+            source = where_above(term, result, repeat(float(i)), source)
+            result = where_above(term, result, term, result)
+        store(sources, block * WIDTH, source)
+        return result
+    odd: Floats = repeat(vector[1]) * load(strips, strip + WIDTH)
+    for pair in range(1, (n + 1) // 2):  # two sums, so that one need not wait for the other
+        i = 2 * pair
+        result = result + repeat(vector[i]) * load(strips, strip + i * WIDTH)
+        odd = odd + repeat(vector[i + 1]) * load(strips, strip + (i + 1) * WIDTH)
+    return result + odd
 
 
 @helper
@@ -156,19 +161,10 @@ def _fold(message: Message, matrix: Floats, target: Integers) -> None:
 
 
 @helper
-def _exponentiate(logs: Floats, likelihoods: Floats) -> None:
-    """A value that is clipped here puts its product out of range, and so is never used."""
-    for i in range(len(logs)):
-        likelihood = math.exp(min(max(logs[i], -700.0), 700.0))
-        likelihoods[i] = likelihood if logs[i] > -math.inf else 0.0
-
-
-@helper
-def _observe_widely(message: Message, row: Floats, logs: bool) -> None:
+def _observe_widely(message: Message, row: Floats) -> None:
     before, after, exponent = message.before, message.after, message.exponent
     for i in range(len(row)):
-        factor, shift = exp(row[i]) if logs else (row[i], 0)
-        after[i], exponent[i] = multiply(before[i], exponent[i] + shift, factor)
+        after[i], exponent[i] = multiply(before[i], exponent[i], row[i])
     _place_zeros(len(row), exponent)
 
 

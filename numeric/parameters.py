@@ -1,124 +1,136 @@
-"""A model's numbers as the user gave them, checked. Nothing is ever renormalised."""
+"""A model's numbers as the user gave them, checked. Only single precision is ever renormalised."""
 
-import math
-import sys
-from decimal import Decimal
-from fractions import Fraction
-from numbers import Rational
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, sealed
+from .entries import place, read_numbers, require, rounding, shape_of
+from .gaussian import Gaussian, GaussianEntries
 
 SUM_TOLERANCE = 1e-12
 
 
 class Parameters(NamedTuple):
-    """Arrays of doubles, or of fractions. Rows are "from"."""
+    """Arrays of doubles, or of fractions; or a derivative for each entry. Rows are "from"."""
 
     initial: Array  # [i] = P(z_0 = i)
     transition: Array  # [i, j] = P(z_{t+1} = j | z_t = i), or [t, i, j] when it varies
-    emission: Array | None  # [i, k] = P(o_t = k | z_t = i)
+    emission: Any  # [i, k] = P(o_t = k | z_t = i); or means and covariances; or None
     end: Array | None  # [i] = P(stop | z_t = i)
+
+    @property
+    def is_gaussian(self) -> bool:
+        return isinstance(self.emission, Gaussian | GaussianEntries)
+
+    def arrays(self) -> dict[str, Array]:
+        """Those that it has, by name, with a Gaussian's two in place of `emission`."""
+        emission = {"emission": self.emission}
+        if self.is_gaussian:
+            emission = {name: getattr(self.emission, name) for name in GaussianEntries._fields}
+        parts = {
+            "initial": self.initial,
+            "transition": self.transition,
+            **emission,
+            "end": self.end,
+        }
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def map(self, function: Callable[[Array], Array]) -> "Parameters":
+        """With the function of each array."""
+        parts = {name: function(part) for name, part in self.arrays().items()}
+        emission: Any = parts.get("emission")
+        if self.is_gaussian:
+            emission = GaussianEntries(parts["means"], parts["covariances"])
+        return Parameters(parts["initial"], parts["transition"], emission, parts.get("end"))
 
 
 def read_parameters(initial: Any, transition: Any, emission: Any, end: Any) -> Parameters:
-    initial = _probabilities("initial", initial)
+    initial, slack = _probabilities("initial", initial)
     if initial.ndim != 1 or not initial.size:
         raise ValueError(f"initial must list one number for each state; {shape_of(initial)}")
     n = len(initial)
-    _check_sums("initial", initial)
+    initial = _rescaled(initial, _sums("initial", initial, slack))
 
+    end_slack = 0.0
     if end is not None:
-        end = _probabilities("end", end)
+        end, end_slack = _probabilities("end", end)
         if end.shape != (n,):
             raise ValueError(f"end must list one number for each of {n} states; {shape_of(end)}")
 
-    transition = _probabilities("transition", transition)
+    transition, slack = _probabilities("transition", transition)
     if transition.ndim > 3 or transition.shape[-2:] != (n, n):
         raise ValueError(
             f"transition must be {n} x {n}, as initial has {n} states, or a list of such matrices "
             f"with one for each move; {shape_of(transition)}"
         )
-    _check_sums("transition", transition, end)
-
-    if emission is not None:
-        emission = _probabilities("emission", emission)
-        if emission.ndim != 2 or len(emission) != n:
-            turned = emission.ndim == 2 and emission.shape[1] == n
-            raise ValueError(
-                f"emission must have one row for each of {n} states; {shape_of(emission)}"
-                + (", so it may be transposed" if turned else "")
-            )
-        _check_sums("emission", emission)
-    return Parameters(initial, transition, emission, end)
+    sums = _sums("transition", transition, max(slack, end_slack), end)
+    if end is None:
+        transition = _rescaled(transition, sums)
+    else:
+        transition, end = _rescaled_with_end(transition, end, sums)
+    return Parameters(initial, transition, _read_emission(emission, n), end)
 
 
-def read_numbers(name: str, values: Any) -> Array:
-    """An array of doubles or, if any entry is a string or a fraction, of exact numbers."""
-    if np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked entries; only observations may be masked")
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise ValueError(f"{name} has rows of different lengths") from None
-    if array.dtype.kind in "fiu":
-        return array.astype(np.float64, copy=False)
-    array = np.array(values, object)
-    for index, value in np.ndenumerate(array):
-        array[index] = _exact(place(name, index), value)
-    return array
+def _read_emission(emission: Any, n: int) -> Array | Gaussian | None:
+    if isinstance(emission, GaussianEntries):
+        emission = Gaussian(*emission)
+    if isinstance(emission, Gaussian) and len(emission.means) != n:
+        raise ValueError(
+            f"means must have one entry for each of {n} states; {shape_of(emission.means)}"
+        )
+    if emission is None or isinstance(emission, Gaussian):
+        return emission
+    emission, slack = _probabilities("emission", emission)
+    if emission.ndim != 2 or len(emission) != n:
+        turned = emission.ndim == 2 and emission.shape[1] == n
+        raise ValueError(
+            f"emission must have one row for each of {n} states; {shape_of(emission)}"
+            + (", so it may be transposed" if turned else "")
+        )
+    return _rescaled(emission, _sums("emission", emission, slack))
 
 
-def place(name: str, index: Any) -> str:
-    return name + "".join(f"[{i}]" for i in index)
-
-
-def shape_of(array: Array) -> str:
-    return "its shape is " + " x ".join(map(str, array.shape)) if array.ndim else "it is no list"
-
-
-def _exact(where: str, value: Any) -> Fraction | float:
-    shown = repr(value)[:40] if isinstance(value, str) else f"{value!s:.40}"
-    try:
-        if isinstance(value, str):
-            value = Fraction(value.replace(" ", "")) if "/" in value else Decimal(value)
-        if isinstance(value, bool) or not isinstance(value, float | Decimal | Rational):
-            raise TypeError
-        nearest = float(value)
-    except (ArithmeticError, TypeError, ValueError):
-        raise ValueError(f"{where} is {shown}, not a number such as 0.3 or '3/10'") from None
-    if abs(nearest) < sys.float_info.min and value != nearest:
-        raise ValueError(f"{where} is {shown}, which is too small for a double")
-    # Infinities and NaN are left for the caller, which knows whether they are allowed.
-    if not math.isfinite(nearest):
-        return nearest
-    return Fraction(value) if nearest else Fraction(0)
-
-
-def _probabilities(name: str, values: Any) -> Array:
-    array = read_numbers(name, values).copy()
+def _probabilities(name: str, values: Any) -> tuple[Array, float]:
+    """The entries, and how far from 1 their rounding may put the sum of a row."""
+    array, slack = read_numbers(name, values), rounding(name, values)
     doubles = np.asarray(array, np.float64)
-    valid = (doubles >= 0) & (doubles <= 1 + SUM_TOLERANCE)
-    if not valid.all():
-        index = tuple(np.argwhere(~valid)[0])
-        raise ValueError(f"{place(name, index)} is {doubles[index]}, which is no probability")
-    return array
+    require(name, doubles, (doubles >= 0) & (doubles <= 1 + slack), "which is no probability")
+    return array, slack
 
 
-def _check_sums(name: str, rows: Array, end: Array | None = None) -> None:
+def _sums(name: str, rows: Array, slack: float, end: Array | None = None) -> Array:
     rows = np.asarray(rows, np.float64)
     rest = 0.0 if end is None else np.asarray(end, np.float64)
-    sums = rows.sum(-1) + rest
-    wrong = abs(sums - 1) > SUM_TOLERANCE
+    sums = np.asarray(rows.sum(-1) + rest)
+    wrong = abs(sums - 1) > slack
     if not wrong.any():
-        return
+        return sums
     index = tuple(np.argwhere(wrong)[0])
     with_end = "" if end is None else f" with end[{index[-1]}]"
     message = f"{place(name, index)}{with_end} sums to {sums[index]:.15g}, not 1"
-    if rows.ndim > 1 and np.all(abs(rows.sum(-2) + rest - 1) <= SUM_TOLERANCE):
+    if rows.ndim > 1 and np.all(abs(rows.sum(-2) + rest - 1) <= slack):
         message += "; its columns do, so it may be transposed (each row is one state's)"
     elif abs(sums[index] - 1) < 0.02:
         message += "; if the numbers are rounded, give fractions such as '1/3'"
     raise ValueError(message)
+
+
+def _rescaled(rows: Array, sums: Array) -> Array:
+    """Rows over their sums, but as given where those are as near to 1 as doubles come."""
+    off = (abs(sums - 1) > SUM_TOLERANCE)[..., None]
+    return sealed(np.where(off, rows / sums[..., None], rows) if off.any() else rows)
+
+
+def _rescaled_with_end(transition: Array, end: Array, sums: Array) -> tuple[Array, Array]:
+    if sums.ndim == 1:
+        return _rescaled(transition, sums), _rescaled(end[:, None], sums)[:, 0]
+    # One end serves all the matrices, so it follows the one that is likeliest to stop.
+    stops = np.asarray(end, np.float64)
+    least = sums.min(0, initial=np.inf) if len(sums) else np.ones(len(end))
+    end = _rescaled(end[:, None], least)[:, 0]
+    room, taken = 1 - np.asarray(end, np.float64), sums - stops
+    with np.errstate(all="ignore"):
+        shares = np.where((abs(taken - room) > SUM_TOLERANCE) & (taken > 0), taken / room, 1)
+    return _rescaled(transition, shares), end

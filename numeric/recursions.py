@@ -1,8 +1,9 @@
-"""The forward, backward and Viterbi recursions, compiled."""
+"""The forward, backward and Viterbi recursions, for likelihoods that are plain doubles."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import few_states
 from .arrays import Array, Chain, Evidence, Floats, Integers
 from .counts import Counts, count_pair, settle_pairs, smooth, weigh
 from .jit import inline, kernel
@@ -22,7 +23,7 @@ def forward(
     proofs/forward-backward.md and, for end states and time-varying transitions, proofs/variants.md.
     """
     n, varying, row = len(chain.initial), len(chain.transition) > 1, -1
-    in_registers = fits_registers(chain, evidence)
+    in_registers, in_lanes = fits_registers(chain, evidence), few_states.fits_lanes(chain, evidence)
     for sequence in range(len(evidence.bounds) - 1):
         first, last = evidence.bounds[sequence], evidence.bounds[sequence + 1] - 1
         start(n, message, chain.initial)
@@ -30,6 +31,8 @@ def forward(
         while t <= last:
             if in_registers and not moved:
                 t = run_forward(message, evidence, alpha, t, last)
+            elif in_lanes and not moved:
+                t = few_states.run_forward(n, message, evidence, alpha, t, last)
             moved |= observe(n, message, evidence, t)
             row = _keep(n, alpha, t, row, message.after, message.exponent, moved)
             if row == len(alpha.exponent):
@@ -60,12 +63,13 @@ def backward(
     """beta_{t-1}(i) = sum_j a_ij b_j(o_t) beta_t(j), from beta_last(i) = end_i.
 
     Given the results of `forward`, it overwrites alpha's mantissas with gamma as it goes, and adds
-    gamma and xi to whichever counts are wanted. Proved in proofs/forward-backward.md and
-    proofs/variants.md.
+    gamma and xi to whichever counts are wanted. With counts of xi, only each first step's gamma
+    is sure to be written. Proved in proofs/forward-backward.md and proofs/variants.md.
     """
     n, varying, beta_row = len(chain.initial), len(chain.transition) > 1, -1
-    gamma_only = len(alpha.moved) > 0 and len(counts.pairs.mantissa) == 0
-    in_registers = fits_registers(chain, evidence) and gamma_only
+    counting = len(counts.pairs.mantissa) > 0
+    in_registers = fits_registers(chain, evidence)
+    runs = few_states.fits_lanes(chain, evidence) and len(alpha.moved) > 0 and not counts.by_step
     likelihood = 1.0
     for sequence in range(len(evidence.bounds) - 2, -1, -1):
         first, last = evidence.bounds[sequence], evidence.bounds[sequence + 1] - 1
@@ -73,8 +77,15 @@ def backward(
         start(n, message, chain.end)
         t, moved, alpha_moved, refold = last, True, True, True
         while t >= first:
-            if in_registers and not (moved or alpha_moved):
-                t = run_backward(message, evidence, alpha, counts.weights, t, first)
+            if runs and not (moved or alpha_moved):
+                if counting:
+                    t = few_states.run_counts(
+                        n, message, evidence, alpha, counts, likelihood, t, first
+                    )
+                elif in_registers:
+                    t = run_backward(message, evidence, alpha, counts.weights, t, first)
+                else:
+                    t = few_states.run_backward(n, message, evidence, alpha, counts, t, first)
             beta_row = _keep(n, beta, t, beta_row, message.before, message.exponent, moved)
             if len(alpha.moved):
                 if moved or alpha_moved:
@@ -85,7 +96,7 @@ def backward(
             if t > first:
                 moved = observe(n, message, evidence, t)
                 step = t - first - 1 if varying else 0
-                if len(counts.pairs.mantissa):
+                if counting:
                     slot = t - sequence - 1 if counts.by_step else step
                     source, exponent = alpha.mantissa[t - 1], alpha.exponent[row]
                     count_pair(n, counts, slot, source, exponent, message, likelihood, unit)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .arrays import Floats, Integers
-from .sweeps import Sweeps
+
+if TYPE_CHECKING:
+    from .inference import Inference
 
 PerSequence = Any  # a float or, when `lengths` was given, an array with one for each sequence
 
@@ -19,30 +21,39 @@ class Posterior:
 
     log_likelihood: PerSequence
     gamma: Floats  # [t, i] = P(z_t = i | o)
-    _sweeps: Sweeps = field(repr=False)
+    _inference: "Inference" = field(repr=False)
 
     @cached_property
     def xi(self) -> Floats:
         """[t, i, j] = P(z_t = i, z_{t+1} = j | o), with T - 1 slices for a sequence of T."""
-        return self._sweeps.xi(by_step=True)
+        return self._inference.xi()
 
     @cached_property
     def xi_sum(self) -> Floats:
         """[i, j] = the expected number of moves from i to j, found without storing xi."""
-        summed: Floats = self._sweeps.xi(by_step=False).sum(0)
-        return summed
+        return self._inference.xi_sum()
 
     @cached_property
     def log_alpha(self) -> Floats:
         """[t, i] = log P(o_0..o_t, z_t = i)"""
-        return self._sweeps.alpha().log()
+        return self._inference.log_alpha()
 
     @cached_property
     def log_beta(self) -> Floats:
         """[t, i] = log P(o_{t+1}..o_{T-1} | z_t = i), with the stop if the model has one."""
-        return self._sweeps.beta().log()
+        return self._inference.log_beta()
 
 
 class BestPath(NamedTuple):
     path: Integers
     log_probability: PerSequence  # log P(path, o)
+
+
+def per_sequence(values: Floats, batch: bool) -> PerSequence:
+    return values if batch else values.item()
+
+
+def ranked(paths: Integers, logs: Floats, batch: bool) -> list[BestPath]:
+    """From [rank, t] and [rank, sequence], leaving out the ranks that no sequence has."""
+    rows = zip(paths, logs, strict=True)
+    return [BestPath(path, per_sequence(log, batch)) for path, log in rows if path.max() >= 0]

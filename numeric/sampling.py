@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Integers
+from .arrays import Array, Floats, Integers
+from .gaussian import draw_points
 from .jit import inline, kernel
 from .parameters import Parameters
 
 
 class Sample(NamedTuple):
     states: Integers
-    observations: Integers | None  # None from a model without an emission matrix
+    observations: Array | None  # symbols or points; None from a model without an emission
 
 
 def sample(model: Parameters, length: int, random: np.random.Generator) -> Sample:
@@ -22,11 +23,13 @@ def sample(model: Parameters, length: int, random: np.random.Generator) -> Sampl
         raise ValueError(f"transition has matrices for a length of {len(model.transition) + 1}")
     moves = model.transition.reshape(-1, n, n)
     stops = np.broadcast_to(0.0 if model.end is None else model.end[:, None], (len(moves), n, 1))
-    emission = np.ones((n, 1)) if model.emission is None else model.emission
+    emission = np.ones((n, 1)) if model.emission is None or model.is_gaussian else model.emission
     rows = model.initial, np.concatenate([moves, stops], axis=2), emission
     initial, moves, emission = (np.ascontiguousarray(np.cumsum(row, -1)) for row in rows)
     states, symbols = np.empty((2, length), np.int64)
     length = _walk(initial, moves, emission, random.random((length, 2)), states, symbols)
+    if model.is_gaussian:
+        return Sample(states[:length], draw_points(model.emission, states[:length], random))
     return Sample(states[:length], None if model.emission is None else symbols[:length])
 
 
@@ -37,15 +40,15 @@ def _walk(
     """The distributions are cumulative, and state N is the stop. Returns the length reached."""
     for t in range(len(states)):
         onward = moves[t - 1 if len(moves) > 1 else 0, states[t - 1]] if t else initial
-        states[t] = _draw(onward, luck[t, 0])
+        states[t] = draw(onward, luck[t, 0])
         if states[t] == len(initial):
             return t
-        out[t] = _draw(emission[states[t]], luck[t, 1])
+        out[t] = draw(emission[states[t]], luck[t, 1])
     return len(states)
 
 
 @inline
-def _draw(cumulative: Floats, luck: float) -> int:
+def draw(cumulative: Floats, luck: float) -> int:
     """The first entry above the target, which is never one of probability zero."""
     target, low, high = luck * cumulative[-1], 0, len(cumulative) - 1
     while low < high:

@@ -4,21 +4,21 @@
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Integers
-from .jit import helper, inline
+from .jit import inline
 
 # The exponent of zero: below every other, yet a few of them can be added without overflow.
 ZERO = -(2**60)
 
-# log 2 in three parts. The first two have 26 bits, so their products with 27 bits are exact.
+# log 2 in two parts. The first has 26 bits, so its product with 27 bits is exact.
 _LN2_HIGH = float.fromhex("0x1.62e42f8p-1")
-_LN2_MIDDLE = float.fromhex("0x1.be8e7bp-27")
-_LN2_LOW = float.fromhex("0x1.9abc9e3b39804p-52")
+_LN2_LOW = float.fromhex("0x1.be8e7bcd5e4f2p-27")
 
 
 class Wide(NamedTuple):
@@ -35,7 +35,17 @@ class Wide(NamedTuple):
     def zeros(*shape: int) -> "Wide":
         return Wide(np.zeros(shape), np.full(shape, ZERO))
 
-    def at(self, index: int | slice) -> "Wide":
+    @staticmethod
+    def empty(*shape: int) -> "Wide":
+        return Wide(np.empty(shape), np.empty(shape, np.int64))
+
+    @staticmethod
+    def joined(parts: "Iterable[Wide]") -> "Wide":
+        """End to end, along the first axis."""
+        first, *others = parts
+        return Wide(*map(np.concatenate, zip(first, *others, strict=True))) if others else first
+
+    def at(self, index: Any) -> "Wide":
         return Wide(self.mantissa[index], self.exponent[index])
 
     def reshape(self, *shape: int) -> "Wide":
@@ -62,7 +72,7 @@ class Wide(NamedTuple):
     def floats(self, unit: Integers | int = 0) -> Floats:
         """The nearest doubles, counted in units of 2**unit."""
         shift = np.clip(self.exponent - unit, -4096, 4096).astype(np.intc)
-        with np.errstate(under="ignore"):
+        with np.errstate(under="ignore", over="ignore"):
             return np.asarray(np.ldexp(self.mantissa, shift))
 
     def log(self) -> Floats:
@@ -70,7 +80,7 @@ class Wide(NamedTuple):
         low = self.mantissa < math.sqrt(0.5)
         exponent = self.exponent - low
         with np.errstate(divide="ignore"):
-            rest = np.log(self.mantissa * (1 + low)) + exponent * (_LN2_MIDDLE + _LN2_LOW)
+            rest = np.log(self.mantissa * (1 + low)) + exponent * _LN2_LOW
         return np.asarray(exponent * _LN2_HIGH + rest)
 
 
@@ -109,15 +119,3 @@ def add(first: float, first_exponent: int, second: float, exponent: int) -> tupl
     top = max(first_exponent, exponent)
     first *= _power_of_two(max(first_exponent - top, -1000))
     return first + second * _power_of_two(max(exponent - top, -1000)), top
-
-
-@helper
-def exp(log: float) -> tuple[float, int]:
-    """e**log to the last bit or so, for |log| up to 1e15."""
-    if log == -math.inf:
-        return 0.0, ZERO
-    exponent = np.rint(log / math.log(2))
-    high = np.rint(exponent / 2**26) * 2**26
-    low = exponent - high
-    rest = log - high * _LN2_HIGH - low * _LN2_HIGH - high * _LN2_MIDDLE - low * _LN2_MIDDLE
-    return math.exp(rest - exponent * _LN2_LOW), int(exponent)

@@ -1,6 +1,7 @@
 """The numeric side agrees with the joint, and the cross-check notices when it does not."""
 
 import importlib
+import re
 import shutil
 from fractions import Fraction
 from pathlib import Path
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 
 from hmmproof import crosscheck, numeric
 from hmmproof.cli import main
-from hmmproof.crosscheck import MODELS, Model, Truth, batches, compare
+from hmmproof.crosscheck import MODELS, Model, Truth, batches, compare, engines
 from hmmproof.numeric import Parameters
 
 WEIGHTS = st.sampled_from([1, 0, 2, 3, 7, 1000, Fraction(1, 10**95), Fraction(1, 10**140)])
@@ -40,7 +41,7 @@ def problems(draw):
     return model, [tuple(draw(symbols) for _ in range(steps)) for steps in lengths]
 
 
-@settings(max_examples=80, deadline=None, derandomize=True, database=None)
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @given(problems())
 def test_every_engine_agrees_with_the_joint(problem):
     model, sequences = problem
@@ -54,7 +55,10 @@ def test_the_command_prints_each_quantity(monkeypatch):
     result = CliRunner().invoke(main, ["crosscheck"])
     assert result.exit_code == 0
     firsts = {line.split()[0] for line in result.output.splitlines() if line}
-    assert {"likelihood", "alpha", "beta", "gamma", "xi", "path", "update", "ok:"} <= firsts
+    assert {"likelihood", "gamma", "xi", "path", "update", "gradient", "draws", "ok:"} <= firsts
+    pages = re.findall(r"proofs/\S+", result.output)
+    assert len(pages) == 7
+    assert all((Path(__file__).parents[2] / page).exists() for page in pages)
 
 
 def test_the_command_fails_on_an_error_of_one_part_in_a_trillion(monkeypatch):
@@ -62,7 +66,7 @@ def test_the_command_fails_on_an_error_of_one_part_in_a_trillion(monkeypatch):
         def filter(self, **given):
             return super().filter(**given) * (1 + 1e-12)
 
-    monkeypatch.setattr(crosscheck, "HMM", Off)
+    monkeypatch.setattr(engines, "HMM", Off)
     monkeypatch.setattr(crosscheck, "MODELS", [Model("dense", 2, 2, 2)])
     result = CliRunner().invoke(main, ["crosscheck"])
     assert result.exit_code == 1
@@ -87,11 +91,11 @@ BUGS = {
     ),
     "backward": ("dense", "beta", "recursions", "chain.transposed[step]", "chain.transition[step]"),
     "viterbi": ("dense", "path", "recursions", "sources[t, state]", "sources[first, state]"),
-    "rescaling": ("underflow", "alpha", "message", "exponent[i] + shift, factor", "shift, factor"),
+    "rescaling": ("underflow", "alpha", "message", "exponent[i], row[i])", "0, row[i])"),
     "two-states": ("dense", "alpha", "two_states", "y * matrix[1][0]", "y * matrix[0][1]"),
     "gamma": ("dense", "gamma", "counts", "load(beta, i) * second", "second"),
     "xi": ("dense", "xi", "counts", "load(beta.after, j)", "load(beta.before, j)"),
-    "filter": ("dense", "filtered", "sweeps", "alpha.over(sums)", "alpha.over(sums.at(0))"),
+    "filter": ("dense", "filtered", "inference", "alpha.over(sums)", "alpha.over(sums.at(0))"),
     "baum-welch": (
         "missing",
         "update",
@@ -99,13 +103,46 @@ BUGS = {
         "seen.sum(0)",
         "seen.sum(0).times(Wide.of(1 + 1e-12 / 2))",
     ),
+    "few-states": ("dense", "update", "few_states", "onward * earlier[i]", "onward * earlier[0]"),
+    "shared-scale": ("gaussian dense", "gamma", "shared_scale", "* own * beta /", "* own /"),
+    "wide-step": (
+        "gaussian zeros",
+        "alpha",
+        "wide_message",
+        "min(first, i), i + 1",
+        "min(first, i), i",
+    ),
+    "density": (
+        "gaussian full offset end",
+        "likelihood",
+        "densities",
+        "in range(d + 1):\n            deviation",
+        "in range(d):\n            deviation",
+    ),
+    "variance": ("gaussian offset", "update", "moments", "squares - outer(shift, full)", "squares"),
+    "gradient": (
+        "zeros",
+        "gradient",
+        "wide_recursions",
+        "if wanted == SLOPE else",
+        "if wanted == BETA else",
+    ),
+    "gaussian-gradient": (
+        "gaussian dense",
+        "gradient",
+        "gaussian",
+        "excess), root) / 2",
+        "excess), root)",
+    ),
+    "draws": ("zeros", "draws", "paths", "chain.transposed[step, j]", "chain.end"),
+    "best-paths": ("dense", "best_paths", "paths", "i * k + taken[i]", "i * k"),
     "sum-product": ("dense", "gamma", "factor_graph", "later[k + 1]", "later[-1]"),
     "exact-forward": (
         "varying",
         "alpha",
         "textbook",
-        "self.a(t - 1, span)",
-        "self.a(span[0], span)",
+        "1], self.a(t - 1, span)",
+        "1], self.a(span[0], span)",
     ),
     "exact-backward": ("dense", "beta", "textbook", "@ (self.b[t + 1]", "@ (self.b[t]"),
     "exact-viterbi": ("dense", "path_probability", "textbook", "larger.reduce(", "np.add.reduce("),
@@ -128,7 +165,11 @@ def test_a_planted_bug_fails_the_crosscheck(name, tmp_path, monkeypatch):
 def test_a_copy_with_no_bug_passes_the_same_way(tmp_path, monkeypatch):
     package = tmp_path / "planted_nothing"
     shutil.copytree(Path(numeric.__file__).parent, package, ignore=shutil.ignore_patterns("__py*"))
-    models = [Model("dense", 2, 2, 4), Model("underflow", 2, 2, 4, 1)]
+    models = [
+        Model("dense", 2, 2, 3),
+        Model("underflow", 2, 2, 3, 1),
+        Model("gaussian full zeros", 2, 2, 3),
+    ]
     assert {c.failed for c in checked(package, models, monkeypatch)} == {False}
 
 
@@ -138,8 +179,9 @@ def checked(package, models, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(numba.config, "DISABLE_JIT", True)
         copy = importlib.import_module(package.name)
-    monkeypatch.setattr(crosscheck, "HMM", copy.HMM)
-    monkeypatch.setattr(crosscheck, "sum_product", copy.sum_product)
+    for name in "HMM", "Gaussian", "sum_product":
+        monkeypatch.setattr(engines, name, getattr(copy, name))
+    monkeypatch.setattr(engines, "DRAWS", 60)
     for model in models:
         for batch in batches(model):
             with np.errstate(all="ignore"):

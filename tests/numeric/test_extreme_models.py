@@ -72,6 +72,11 @@ def errors(hmm, given):
     yield "filtered", error(hmm.filter(**given), truth.filtered)
     yield "viterbi", error(best.log_probability, truth.path_log_probability, 1)
     yield "path", error(score(hmm, given, best.path), truth.path_log_probability, 1)
+    for found, expected in zip(hmm.best_paths(k=3, **given), truth.best_paths(3), strict=True):
+        yield "best_paths", error(found.log_probability, expected.log_probability, 1)
+    for found, expected in zip(hmm.gradient(**given), truth.gradient, strict=True):
+        if expected is not None:
+            yield "gradient", error(found, expected)
     new = hmm.baum_welch(**given)
     for name, part in truth.update._asdict().items():
         if part is not None:

@@ -59,10 +59,10 @@ def test_a_bad_model_is_refused(change, message):
         ({"observations": [0, 3]}, "observations[1] is 3, but the symbols are 0 to 2"),
         ({"observations": [None, 2**70]}, "observations[1] is 1180591620717411303424"),
         ({"observations": [0, 0.5]}, "observations[1] is 0.5"),
-        ({"observations": [0, np.nan]}, "a missing one is None"),
+        ({"observations": [0, np.inf]}, "a missing one is None"),
         ({"observations": [0, "1"]}, "observations[1] is '1'"),
         ({"observations": [[0, 1], [1]]}, "give lengths"),
-        ({"observations": [[0], [1]]}, "its shape is 2 x 1"),
+        ({"observations": [[0, 1]]}, "its shape is 1 x 2"),
         ({"observations": [0, 1], "lengths": [1, 2]}, "lengths sum to 3, but there are 2"),
         ({"observations": [0, 1], "lengths": [2, 0]}, "lengths[1] is 0"),
         ({"observations": [0, 1], "lengths": [1.5, 0.5]}, "whole number"),
@@ -90,7 +90,10 @@ def test_time_varying_transitions_must_fit_the_length(steps):
         HMM(**MODEL | {"transition": [np.eye(2)] * 2}).smooth([0] * steps)
 
 
-@pytest.mark.parametrize("method", ["smooth", "filter", "viterbi", "baum_welch", "fit"])
+@pytest.mark.parametrize(
+    "method",
+    ["smooth", "filter", "viterbi", "baum_welch", "fit", "gradient", "best_paths", "sample_paths"],
+)
 def test_the_first_impossible_step_is_named(method):
     ask = getattr(HMM([1, 0], np.eye(2), np.eye(2)), method)
     with pytest.raises(ValueError, match="observations are impossible: no path explains step 2"):
