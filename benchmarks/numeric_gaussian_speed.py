@@ -16,15 +16,16 @@ from hmmproof import HMM, Gaussian
 
 # States, dimensions, covariances, standard deviations between neighbouring means, chain, steps.
 SIZES = [
-    (2, 1, "diagonal", 1, "dense", 200_000),
+    (2, 1, "diagonal", 1, "dense", 300_000),
     (4, 1, "diagonal", 1, "dense", 200_000),
-    (8, 8, "diagonal", 1, "dense", 50_000),
-    (8, 8, "full", 1, "dense", 50_000),
-    (32, 39, "diagonal", 1, "dense", 10_000),
+    (8, 8, "diagonal", 1, "dense", 100_000),
+    (8, 8, "full", 1, "dense", 100_000),
+    (32, 39, "diagonal", 1, "dense", 30_000),
     (8, 39, "full", 1, "dense", 10_000),
     (4, 1, "diagonal", 6, "dense", 200_000),
-    (8, 8, "diagonal", 6, "dense", 50_000),
-    (8, 8, "diagonal", 6, "left-to-right", 50_000),
+    (8, 8, "diagonal", 6, "dense", 100_000),
+    (4, 1, "diagonal", 6, "left-to-right", 200_000),
+    (8, 8, "diagonal", 6, "left-to-right", 100_000),
 ]
 
 

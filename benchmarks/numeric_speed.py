@@ -133,9 +133,9 @@ LIBRARIES = {
 
 def seconds(run):
     time.sleep(0.02)  # JAX frees its buffers on another thread, in the next library's time
-    start = time.perf_counter()
+    start = time.process_time()  # of all threads, and without what other processes take
     run()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def measure(libraries, tasks, hmm, data):

@@ -1,13 +1,20 @@
 """`hmmproof conform`"""
 
 import json
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
 
 @click.command()
 @click.argument("implementation", nargs=-1, required=True)
+@click.option(
+    "--model",
+    type=click.Path(path_type=Path),
+    help="Ask about the model and observations in this file, in place of the vectors.",
+)
 @click.option("--only", multiple=True, metavar="CASES", help="An id (with *), a tag or a feature.")
 @click.option("--skip", multiple=True, metavar="CASES", help="The same, to leave out.")
 @click.option(
@@ -31,6 +38,7 @@ import click
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
 def conform(
     implementation: tuple[str, ...],
+    model: Path | None,
     only: tuple[str, ...],
     skip: tuple[str, ...],
     known_failures: Path | None,
@@ -48,26 +56,25 @@ def conform(
     Exits with 0 when all that was answered is right, 1 when a case failed or a known failure
     passed, 2 on a wrong call, and 3 when nothing was answered.
     """
-    from rich.console import Console
-    from rich.progress import track
-
     from hmmproof.conformance import cases, report, runner
     from hmmproof.conformance.process import CannotStart
+    from hmmproof.conformance.progress import shown
 
-    errors = Console(stderr=True)
     try:
+        suite = _cases_of(model) if model else cases()
         lines = (
             known_failures.read_text(encoding="utf-8-sig").splitlines() if known_failures else []
         )
-        known = runner.matching(filter(None, (line.partition("#")[0].strip() for line in lines)))
-        ids = runner.matching(only or ["*"]) - runner.matching(skip)
-        chosen = [case for case in cases() if case.id in ids]
+        known = runner.matching(
+            filter(None, (line.partition("#")[0].strip() for line in lines)), suite
+        )
+        ids = runner.matching(only or ["*"], suite) - runner.matching(skip, suite)
+        chosen = [case for case in suite if case.id in ids]
         if not chosen:
             raise ValueError("--only and --skip leave no case to run")
-        shown = track(
-            chosen, "Asking", console=errors, transient=True, disable=not errors.is_terminal
+        result = runner.Report(
+            list(runner.run(implementation, shown("Asking", chosen), timeout, tolerance)), known
         )
-        result = runner.Report(list(runner.run(implementation, shown, timeout, tolerance)), known)
     except (CannotStart, OSError, ValueError) as error:
         cause = f"{known_failures} is not UTF-8 text" if isinstance(error, UnicodeError) else error
         click.echo(report.printable(f"error: {cause}"), err=True)
@@ -77,3 +84,13 @@ def conform(
     else:
         click.echo("\n".join(report.text_lines(result)))
     raise SystemExit(result.exit_code)
+
+
+def _cases_of(model: Path) -> Any:
+    from hmmproof.conformance.model_file import model_cases, read_fields
+    from hmmproof.conformance.progress import shown
+
+    try:
+        return model_cases(read_fields(model), partial(shown, "Certifying"))
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{model}: {getattr(error, 'strerror', None) or error}") from None

@@ -25,20 +25,12 @@ def crosscheck() -> None:
     result differs at all, or if draws have the wrong frequencies.
     """
     from rich.console import Console
-    from rich.progress import track
     from rich.table import Table
 
     from hmmproof import crosscheck as engine
+    from hmmproof.conformance.progress import shown
 
-    errors = Console(stderr=True)
-    models = track(
-        engine.MODELS,
-        "Summing joints",
-        console=errors,
-        transient=True,
-        disable=not errors.is_terminal,
-    )
-    report = engine.crosscheck(models)
+    report = engine.crosscheck(shown("Summing the joint of", engine.MODELS))
     for title, worst in ("worst error", report.worst), ("with Gaussians", report.worst_gaussian):
         engines = [name for name in _ENGINES if name in worst.get("likelihood", ())]
         table = Table(title, *engines, box=None, pad_edge=False, padding=(0, 1, 0, 0))

@@ -1,6 +1,7 @@
 """`hmmproof reference`"""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import click
@@ -20,14 +21,16 @@ def reference(model: Path, form: str) -> None:
        "emission": [[0.1, 0.4, 0.5], [0.7, 0.2, 0.1]],
        "observations": [0, 1, 0, 2]}
 
+    A Gaussian has "means" and "covariances" in place of "emission".
     Each decimal in the output is the double nearest to the true value.
     """
     from hmmproof.conformance.model_file import outputs, read_fields
+    from hmmproof.conformance.progress import shown
     from hmmproof.conformance.reference_table import table_lines
     from hmmproof.conformance.report import printable
 
     try:
-        found = outputs(read_fields(model))
+        found = outputs(read_fields(model), partial(shown, "Computing"))
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         click.echo(printable(f"error: {model}: {cause}"), err=True)

@@ -9,6 +9,7 @@ class Entry(NamedTuple):
     id: str  # tag/name
     aim: str
     input: dict[str, Any]
+    question: str | None = None  # the feature that it asks for in place of the usual quantities
 
 
 HALF, IDENTITY = [0.5, 0.5], [[1.0, 0.0], [0.0, 1.0]]
@@ -21,13 +22,13 @@ def entries() -> Iterator[Entry]:
         yield from group()
 
 
-def _entry(id: str, aim: str, initial: Any, transition: Any, emission: Any, text: str) -> Entry:
+def written(id: str, aim: str, initial: Any, transition: Any, emission: Any, text: str) -> Entry:
     """`text` has a digit for each observation."""
     model = {"initial": initial, "transition": transition, "emission": emission}
     return Entry(id, aim, model | {"observations": [int(digit) for digit in text]})
 
 
-class _Dice:
+class Dice:
     """Uses only `random()`, whose stream Python keeps the same in every version."""
 
     def __init__(self, seed: str) -> None:
@@ -46,9 +47,9 @@ class _Dice:
         return next(i for i in range(len(row)) if luck < sum(row[: i + 1]))
 
 
-def _drawn(id: str, aim: str, n: int, m: int, steps: int, shape: str = "") -> Entry:
+def drawn(id: str, aim: str, n: int, m: int, steps: int, shape: str = "") -> Entry:
     """A random model of some shape, with observations that it can produce."""
-    dice = _Dice(id)
+    dice = Dice(id)
     onward = {
         "left-right": lambda i: range(i, min(i + 2, n)),
         "cycle": lambda i: [(i + 1) % n],
@@ -69,17 +70,17 @@ def _drawn(id: str, aim: str, n: int, m: int, steps: int, shape: str = "") -> En
 def _series(
     prefix: str, aim: str, sizes: list[tuple[int, int, int]], shape: str = ""
 ) -> list[Entry]:
-    return [_drawn(f"{prefix}n{n}-m{m}-t{t}", aim, n, m, t, shape) for n, m, t in sizes]
+    return [drawn(f"{prefix}n{n}-m{m}-t{t}", aim, n, m, t, shape) for n, m, t in sizes]
 
 
 def _examples() -> Iterator[Entry]:
     boxes = [[0.5, 0.2, 0.3], [0.3, 0.5, 0.2], [0.2, 0.3, 0.5]]
     balls = [[0.5, 0.5], [0.4, 0.6], [0.7, 0.3]]
     aim = "Any slip, on numbers that are in print: "
-    yield _entry("example/li-hang", aim + "Li Hang, 10.2", [0.2, 0.4, 0.4], boxes, balls, "010")
+    yield written("example/li-hang", aim + "Li Hang, 10.2", [0.2, 0.4, 0.4], boxes, balls, "010")
     rain, umbrella = [[0.7, 0.3], [0.3, 0.7]], [[0.9, 0.1], [0.2, 0.8]]
-    yield _entry("example/umbrella", aim + "the umbrella world", HALF, rain, umbrella, "00100")
-    yield _entry("example/tree-rings", aim + "Stamp's tree rings", *STAMP, "0102")
+    yield written("example/umbrella", aim + "the umbrella world", HALF, rain, umbrella, "00100")
+    yield written("example/tree-rings", aim + "Stamp's tree rings", *STAMP, "0102")
 
 
 def _general() -> Iterator[Entry]:
@@ -89,7 +90,7 @@ def _general() -> Iterator[Entry]:
     aim = "A transition before the first emission, or an initial distribution that is ignored"
     for name, initial in ("first", [1.0, 0.0]), ("second", [0.0, 1.0]), ("skewed", [0.05, 0.95]):
         for text in "20", "0121":
-            yield _entry(f"non-stationary/{name}-{text}", aim, initial, *STAMP[1:], text)
+            yield written(f"non-stationary/{name}-{text}", aim, initial, *STAMP[1:], text)
 
 
 def _zeros() -> Iterator[Entry]:
@@ -97,16 +98,16 @@ def _zeros() -> Iterator[Entry]:
     sizes = [(2, 2, 4), (3, 3, 6), (4, 3, 10), (6, 4, 16)]
     for shape in "left-right", "cycle", "sparse":
         yield from _series(f"zeros/{shape}-", aim, sizes, shape)
-    yield _entry("zeros/visible-states", aim, HALF, STAMP[1], IDENTITY, "01101")
-    yield _entry("zeros/unreachable-state", aim, [1.0, 0.0], IDENTITY, NOISY, "011")
+    yield written("zeros/visible-states", aim, HALF, STAMP[1], IDENTITY, "01101")
+    yield written("zeros/unreachable-state", aim, [1.0, 0.0], IDENTITY, NOISY, "011")
 
     aim = "A finite log-likelihood, or NaN, for a sequence of probability zero"
-    yield _entry("impossible/no-move", aim, [1.0, 0.0], IDENTITY, IDENTITY, "01")
-    yield _entry("impossible/first-step", aim, [1.0, 0.0], STAMP[1], IDENTITY, "10")
-    yield _entry("impossible/only-step", aim, [1.0, 0.0], STAMP[1], IDENTITY, "1")
+    yield written("impossible/no-move", aim, [1.0, 0.0], IDENTITY, IDENTITY, "01")
+    yield written("impossible/first-step", aim, [1.0, 0.0], STAMP[1], IDENTITY, "10")
+    yield written("impossible/only-step", aim, [1.0, 0.0], STAMP[1], IDENTITY, "1")
     silent = [[0.3, 0.7, 0.0], [0.6, 0.4, 0.0]]
-    yield _entry("impossible/symbol-never-emitted", aim, *STAMP[:2], silent, "01201")
-    yield _entry("impossible/last-step", aim, HALF, [HALF, [0.0, 1.0]], IDENTITY, "001110")
+    yield written("impossible/symbol-never-emitted", aim, *STAMP[:2], silent, "01201")
+    yield written("impossible/last-step", aim, HALF, [HALF, [0.0, 1.0]], IDENTITY, "001110")
 
 
 def _edges() -> Iterator[Entry]:
@@ -117,15 +118,15 @@ def _edges() -> Iterator[Entry]:
     yield from _series("one-symbol/", aim, [(2, 1, 3), (3, 1, 5)])
 
     aim = "A row of zeros or NaN where the data say nothing about a state"
-    yield _entry("baum-welch/state-only-last", aim, [1.0, 0.0], [HALF, HALF], IDENTITY, "001")
-    yield _entry("baum-welch/state-never-visited", aim, [1.0, 0.0], IDENTITY, NOISY, "0100")
-    yield _entry("baum-welch/no-moves", aim, *STAMP, "2")
-    yield _entry("baum-welch/symbol-never-seen", "Smoothing that nobody asked for", *STAMP, "0110")
+    yield written("baum-welch/state-only-last", aim, [1.0, 0.0], [HALF, HALF], IDENTITY, "001")
+    yield written("baum-welch/state-never-visited", aim, [1.0, 0.0], IDENTITY, NOISY, "0100")
+    yield written("baum-welch/no-moves", aim, *STAMP, "2")
+    yield written("baum-welch/symbol-never-seen", "Smoothing that nobody asked for", *STAMP, "0110")
     aim = "Sums over T steps where T - 1 belong, or the reverse"
     yield from _series("baum-welch/", aim, [(2, 2, 3), (3, 4, 9), (4, 3, 25)])
 
     for name, symbol in ("negative-symbol", -1), ("symbol-too-large", 3):
-        entry = _entry(f"invalid/{name}", "A symbol out of range read as another", *STAMP, "000")
+        entry = written(f"invalid/{name}", "A symbol out of range read as another", *STAMP, "000")
         entry.input["observations"][1] = symbol
         yield entry
 
@@ -136,15 +137,15 @@ def _paths() -> Iterator[Entry]:
     yield from _series("viterbi/", aim, sizes)
     forks = [[1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, 0.0, 1.0]]
     aim = "Each step's likeliest state, which here makes an impossible path"
-    yield _entry("viterbi/argmax-impossible", aim, [0.4, 0.3, 0.3], forks, [HALF] * 3, "01")
+    yield written("viterbi/argmax-impossible", aim, [0.4, 0.3, 0.3], forks, [HALF] * 3, "01")
 
     aim = "Pieces of different best paths joined into one that is not"
     swap, switching = [[0.0, 1.0], [1.0, 0.0]], [[0.25, 0.75], [0.75, 0.25]]
-    yield _entry("ties/all-paths", aim, HALF, [HALF, HALF], [HALF, HALF], "0110")
-    yield _entry("ties/alternating", aim, HALF, swap, [HALF, HALF], "01100")
-    yield _entry("ties/mostly-alternating", aim, HALF, switching, [HALF, HALF], "0010")
-    yield _entry("ties/mirror", aim, HALF, IDENTITY, NOISY, "0011")
-    yield _entry("ties/when-to-switch", aim, HALF, NOISY, NOISY, "000101111")
+    yield written("ties/all-paths", aim, HALF, [HALF, HALF], [HALF, HALF], "0110")
+    yield written("ties/alternating", aim, HALF, swap, [HALF, HALF], "01100")
+    yield written("ties/mostly-alternating", aim, HALF, switching, [HALF, HALF], "0010")
+    yield written("ties/mirror", aim, HALF, IDENTITY, NOISY, "0011")
+    yield written("ties/when-to-switch", aim, HALF, NOISY, NOISY, "000101111")
 
 
 def _long() -> Iterator[Entry]:
@@ -157,24 +158,24 @@ def _long() -> Iterator[Entry]:
 
 def _underflow() -> Iterator[Entry]:
     aim = "One state's share underflows under scaling, and later evidence cannot bring it back"
-    yield _entry("underflow/comeback", aim, HALF, IDENTITY, NOISY, "0" * 400 + "1" * 800)
-    yield _entry("underflow/sharp-comeback", aim, HALF, IDENTITY, SHARP, "00111")
-    yield _entry("underflow/sharp-draw", aim, HALF, IDENTITY, SHARP, "0011")
+    yield written("underflow/comeback", aim, HALF, IDENTITY, NOISY, "0" * 400 + "1" * 800)
+    yield written("underflow/sharp-comeback", aim, HALF, IDENTITY, SHARP, "00111")
+    yield written("underflow/sharp-draw", aim, HALF, IDENTITY, SHARP, "0011")
     onward = [[0.5, 0.5], [0.0, 1.0]]
-    yield _entry("underflow/left-right", aim, [1.0, 0.0], onward, SHARP, "011000")
+    yield written("underflow/left-right", aim, [1.0, 0.0], onward, SHARP, "011000")
     aim = "The only reachable state's scaled beta underflows, or the other's overflows"
-    yield _entry("underflow/against-the-evidence", aim, [1.0, 0.0], IDENTITY, NOISY, "1" * 400)
+    yield written("underflow/against-the-evidence", aim, [1.0, 0.0], IDENTITY, NOISY, "1" * 400)
     aim = "A tiny number added before the logarithm lets Viterbi take an impossible path"
-    yield _entry("underflow/only-path", aim, [1.0, 0.0], IDENTITY, SHARP, "0111")
+    yield written("underflow/only-path", aim, [1.0, 0.0], IDENTITY, SHARP, "0111")
 
     aim = "A floor or cut-off on small probabilities, far above underflow"
     for run in 9, 20, 60:
-        yield _entry(f"small/draw-{run}", aim, HALF, IDENTITY, NOISY, "0" * run + "1" * run)
+        yield written(f"small/draw-{run}", aim, HALF, IDENTITY, NOISY, "0" * run + "1" * run)
     clear = [[0.999, 0.001], [0.001, 0.999]]
     sticky = [[1 - 1e-9, 1e-9], [1e-9, 1 - 1e-9]]
-    yield _entry("small/rare-switch", aim, HALF, sticky, clear, "0000011111")
-    yield _entry("small/rare-start", aim, [1.0, 1e-30], IDENTITY, clear, "1" * 11)
-    yield _entry("small/rare-symbol", aim, *STAMP[:2], [[1.0, 1e-40], [1.0, 3e-40]], "0101")
+    yield written("small/rare-switch", aim, HALF, sticky, clear, "0000011111")
+    yield written("small/rare-start", aim, [1.0, 1e-30], IDENTITY, clear, "1" * 11)
+    yield written("small/rare-symbol", aim, *STAMP[:2], [[1.0, 1e-40], [1.0, 3e-40]], "0101")
 
 
 def _variants() -> Iterator[Entry]:
@@ -188,22 +189,22 @@ def _variants() -> Iterator[Entry]:
     }
     for tag, aim in aims.items():
         for entry in _series(f"{tag}/", aim, [(2, 2, 3), (2, 3, 6), (3, 3, 7), (4, 3, 12)]):
-            yield _varied(entry, tag)
+            yield varied(entry, tag)
     for tags in "varying end", "missing batch", "varying batch", "end batch", "end missing":
         id = "combined/" + tags.replace(" ", "-")
-        yield _varied(_drawn(id, "Variants that work only one at a time", 3, 3, 9), tags)
+        yield varied(drawn(id, "Variants that work only one at a time", 3, 3, 9), tags)
     for name, observations in ("all", [None] * 3), ("first-and-last", [None, 0, 2, None]):
-        entry = _entry(f"missing/{name}", aims["missing"], *STAMP, "")
+        entry = written(f"missing/{name}", aims["missing"], *STAMP, "")
         yield entry._replace(input=entry.input | {"observations": observations})
-    entry = _entry("end/cannot-stop", aims["end"], HALF, [HALF, [0.0, 0.5]], IDENTITY, "00")
+    entry = written("end/cannot-stop", aims["end"], HALF, [HALF, [0.0, 0.5]], IDENTITY, "00")
     yield entry._replace(input=entry.input | {"end": [0.0, 0.5]})
     logs = [[0.0, -2000.0], ["-inf", -3.0], [-1.5, -0.5]]
     given = {"initial": HALF, "transition": IDENTITY, "log_likelihoods": logs}
     yield Entry("log-likelihoods/comeback", aims["log-likelihoods"], given)
 
 
-def _varied(entry: Entry, tags: str) -> Entry:
-    given, dice = dict(entry.input), _Dice(entry.id + "/varied")
+def varied(entry: Entry, tags: str) -> Entry:
+    given, dice = dict(entry.input), Dice(entry.id + "/varied")
     n, steps = len(given["initial"]), len(given["observations"])
     if "batch" in tags:
         given["lengths"] = [1, 2] if steps == 3 else [2, steps - 3, 1]

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .judge import Outcome, close, difference, expected_array, listed_rows
-from .mistakes import Sound, mistakes
+from . import draws
+from .judge import Outcome, close, difference, expected_array, is_asked, listed_rows
+from .mistakes import SHARED_ROWS, mistakes
 from .problem import Array, Problem, log
-from .vectors import Case
+from .sound import Sound
+from .vectors import BY_STEP, Case
 
 _LONGEST_TRIAL = 1200  # steps; longer cases cost too much time to try every bug on
+_LONGEST_NAMED = 10_000  # and longer ones to try them on even once
 _AGREEMENT = 0.7  # the least share of a bug's predicted wrong answers that must come true
 _LOG_SMALLEST = -708  # about the log of the least normal double
 
@@ -48,9 +51,16 @@ def _cause(
             lambda other: other.faults.get("answer", "")[:25] == first.faults["answer"][:25],
         )
 
+    if _lost_in_rounding(first):  # then any bug that spares this case would fit it too
+        return (
+            "plain log space, whose rounding loses the difference of huge logs",
+            _lost_in_rounding,
+        )
+
     trials = [o for o in everything if quantity in o.values and o.case.steps <= _LONGEST_TRIAL]
     candidates = []
-    for name, bug in mistakes():
+    nameable = first.case.steps <= _LONGEST_NAMED
+    for name, bug in mistakes() if nameable else ():
         if _reproduces(bug, first, quantity):
             share, count = _support(bug, quantity, trials)
             if share >= _AGREEMENT:
@@ -59,15 +69,36 @@ def _cause(
                 candidates.append(((breadth, share, count), name, bug))
     if candidates:
         _, name, best = max(candidates, key=lambda candidate: candidate[0])
-        return name, lambda other: any(_reproduces(best, other, q) for q in other.faults)
-    for name, shows in _SYMPTOMS.items():
-        if _has(shows, first):
-            return name, partial(_has, shows)
+        return (
+            name,
+            lambda other: (
+                not _lost_in_rounding(other)
+                and any(_reproduces(best, other, q) for q in other.faults)
+            ),
+        )
+    if symptom := _symptom(first):
+        return symptom, partial(_has, _SYMPTOMS[symptom])
     kind = first.case.features, first.case.refusal
-    return None, lambda o: quantity in o.faults and (o.case.features, o.case.refusal) == kind
+    return (
+        None,
+        lambda o: (
+            quantity in o.faults and (o.case.features, o.case.refusal) == kind and not _symptom(o)
+        ),
+    )
 
 
-def _predict(bug: Callable[[Problem], Sound], case: Case, quantity: str) -> Array | None:
+def _symptom(outcome: Outcome) -> str | None:
+    return next((name for name, shows in _SYMPTOMS.items() if _has(shows, outcome)), None)
+
+
+def _lost_in_rounding(outcome: Outcome) -> bool:
+    quantity = next(iter(outcome.faults))
+    if "outlier" not in outcome.case.features or quantity not in outcome.values:
+        return False
+    return _same(_predict(Sound, outcome.case, quantity), outcome, quantity)
+
+
+def _predict(bug: Callable[[Problem], Any], case: Case, quantity: str) -> Array | None:
     try:
         with np.errstate(all="ignore"):
             return np.array(getattr(bug(Problem.of(case.input)), quantity), float)
@@ -81,17 +112,19 @@ def _same(predicted: Array | None, outcome: Outcome, quantity: str) -> bool:
         return False
     values = values.reshape(predicted.shape)
     undefined = np.isnan(predicted) & (np.isnan(values) | (values == 0))
-    return bool(np.all(close(values, predicted, max(outcome.case.tolerance, 1e-12)) | undefined))
+    scale = outcome.case.scales.get(quantity)
+    same = close(values, predicted, max(outcome.case.tolerance, 1e-12), scale)
+    return bool(np.all(same | undefined))
 
 
-def _reproduces(bug: Callable[[Problem], Sound], outcome: Outcome, quantity: str) -> bool:
+def _reproduces(bug: Callable[[Problem], Any], outcome: Outcome, quantity: str) -> bool:
     if quantity not in outcome.values or (bug is Sound) != (outcome.case.refusal == "required"):
         return False
     return _same(_predict(bug, outcome.case, quantity), outcome, quantity)
 
 
 def _support(
-    bug: Callable[[Problem], Sound], quantity: str, trials: Sequence[Outcome]
+    bug: Callable[[Problem], Any], quantity: str, trials: Sequence[Outcome]
 ) -> tuple[float, int]:
     """Of the wrong answers that the bug predicts, the share and the number that were given."""
     given = []
@@ -105,11 +138,14 @@ def _support(
 
 def _has(shows: Callable[[Outcome, str], bool], outcome: Outcome) -> bool:
     quantity = next(iter(outcome.faults))
-    return quantity in outcome.case.expected and shows(outcome, quantity)
+    well_formed = " has shape " not in outcome.faults[quantity]
+    return is_asked(outcome.case, quantity) and well_formed and shows(outcome, quantity)
 
 
 def _nan_from_underflow(outcome: Outcome, quantity: str) -> bool:
     case = outcome.case
+    if "log_alpha" not in case.expected:
+        return False
     logs = np.concatenate([expected_array(case, "log_alpha"), expected_array(case, "log_beta")])
     apart = np.isfinite(logs) & (logs < logs.max(1, keepdims=True) + _LOG_SMALLEST)
     return bool(apart.any() and np.isnan(outcome.values[quantity]).any())
@@ -124,15 +160,50 @@ def _nan_at_zeros(outcome: Outcome, quantity: str) -> bool:
 
 def _single_precision(outcome: Outcome, quantity: str) -> bool:
     values = outcome.values[quantity]
-    if quantity == "path" or difference(outcome.case, quantity, values, 1e-4):
+    if quantity in ("path", "best_paths", "draws") or difference(
+        outcome.case, quantity, values, 1e-4
+    ):
         return False
     values = listed_rows(outcome.case, quantity, values)
     return bool(np.all(values.astype(np.float32) == values))
 
 
+def _equal_rows(outcome: Outcome, quantity: str) -> bool:
+    values = outcome.values[quantity]
+    if quantity not in BY_STEP or len(values) < 2 or (values != values[0]).any():
+        return False
+    expected = expected_array(outcome.case, quantity)
+    return not close(expected, expected[0], outcome.case.tolerance).all()
+
+
+def _cancelled_variances(outcome: Outcome, quantity: str) -> bool:
+    """The covariances are the first to be wrong, by about the rounding of the squared means."""
+    if quantity != "new_covariances" or "new_means" not in outcome.values:
+        return False
+    means, right = abs(outcome.values["new_means"]), expected_array(outcome.case, quantity)
+    squares = means[:, :, None] * means[:, None] if right.ndim == 3 else means**2
+    rounding = 4 * outcome.case.steps * np.spacing(squares + abs(right))
+    values = np.nan_to_num(outcome.values[quantity])  # the root of a variance below 0 is NaN
+    return bool(1e-4 <= np.max(abs(values - right) / rounding) <= 1)
+
+
+def _independent_draws(source: str, outcome: Outcome, quantity: str) -> bool:
+    """The draws pass as those of states that are independent, each with this distribution."""
+    if quantity != "draws" or "but the states are" in outcome.faults[quantity]:
+        return False
+    problem = Problem.of(outcome.case.input)
+    states, sources = getattr(Sound(problem), source), problem.sources
+    pairs = states[sources, :, None] * states[sources + 1, None]
+    return not any(draws.faults(outcome.values[quantity].astype(int), states, pairs, sources, 1e-6))
+
+
 # Bugs whose numbers depend on the order of operations, and are known by their pattern instead.
-_SYMPTOMS = {
+_SYMPTOMS: dict[str, Callable[[Outcome, str], bool]] = {
     "0/0 after a state's share has underflowed": _nan_from_underflow,
     "0/0 at a structural zero": _nan_at_zeros,
+    SHARED_ROWS: _equal_rows,
+    "variances from E[x^2] - mean^2, which cancels": _cancelled_variances,
+    "each state drawn from gamma alone": partial(_independent_draws, "gamma"),
+    "each state drawn from the filter alone": partial(_independent_draws, "filtered"),
     "single precision (if that is meant, raise --tolerance)": _single_precision,
 }

@@ -1,9 +1,10 @@
 """Known bugs, each as the numbers that it would give.
 
-`Sound` is a plain implementation in log space. A bug either changes the problem that it is given,
-or overrides one of its parts. Nothing here decides whether an answer is right.
+A bug either changes the problem that `Sound` is given, or overrides one of its parts. Nothing here
+decides whether an answer is right.
 """
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -13,125 +14,11 @@ from typing import Any
 import numpy as np
 
 from .problem import Array, Problem, log
+from .sound import Sound, log_sum
 
-_log_sum = np.logaddexp.reduce
 UNDERFLOW = -745.14  # the log of the largest number that rounds to a double of zero
-
-
-class Sound:
-    """Its attributes are the quantities of the vectors."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.spans = problem, problem.spans
-        self.a, self.b, self.end = problem.log_moves(), problem.log_likelihoods(), problem.log_end()
-        self.moves = [(t, t - span.start) for span in self.spans for t in span[:-1]]
-        self.firsts, self.lasts = [s[0] for s in self.spans], [s[-1] for s in self.spans]
-
-    def stored(self, logs: Array) -> Array:
-        """What is left of a message after it has been kept in doubles."""
-        return logs
-
-    def _sweep(self, combine: Callable[..., Array]) -> Array:
-        values = log(self.problem.initial) + self.b
-        for t, step in self.moves:
-            values[t + 1] = self.stored(
-                combine(values[t, :, None] + self.a[step], 0) + self.b[t + 1]
-            )
-        return np.asarray(values)
-
-    @cached_property
-    def log_alpha(self) -> Array:
-        return self._sweep(_log_sum)
-
-    def backward_terms(self, t: int, step: int) -> Array:
-        return np.asarray(self.a[step] + self.b[t + 1])
-
-    def last_beta(self) -> Array:
-        return np.tile(self.end, (len(self.b), 1))
-
-    @cached_property
-    def log_beta(self) -> Array:
-        beta = self.last_beta()
-        for t, step in reversed(self.moves):
-            beta[t] = self.stored(_log_sum(self.backward_terms(t, step) + beta[t + 1], 1))
-        return beta
-
-    @cached_property
-    def scores(self) -> Array:
-        return np.asarray(_log_sum(self.log_alpha[self.lasts] + self.end, 1))
-
-    @property
-    def log_likelihood(self) -> Any:
-        return self.scores.sum()
-
-    @property
-    def filtered(self) -> Array:
-        return _shares(self.log_alpha)
-
-    @property
-    def gamma(self) -> Array:
-        return _shares(self.log_alpha + self.log_beta)
-
-    def xi_terms(self, t: int, step: int) -> Array:
-        return np.asarray(self.a[step] + self.b[t + 1])
-
-    @property
-    def xi(self) -> Array:
-        n, alpha, beta = len(self.end), self.log_alpha, self.log_beta
-        slices = [
-            alpha[t, :, None] + self.xi_terms(t, step) + beta[t + 1] for t, step in self.moves
-        ]
-        return _shares(np.reshape(slices, (-1, n * n))).reshape(-1, n, n)
-
-    @property
-    def xi_sum(self) -> Any:
-        return self.xi.sum(0)
-
-    @cached_property
-    def delta(self) -> Array:
-        return self._sweep(np.maximum.reduce)
-
-    def predecessor(self, t: int, step: int, state: int) -> Any:
-        return np.argmax(self.delta[t] + self.a[step, :, state])
-
-    @property
-    def path(self) -> Array:
-        path = np.argmax(self.delta + self.end, 1)
-        for t, step in reversed(self.moves):
-            path[t] = self.predecessor(t, step, path[t + 1])
-        return np.asarray(path)
-
-    @property
-    def path_log_probability(self) -> Any:
-        return (self.delta[self.lasts] + self.end).max(1).sum()
-
-    def weights(self) -> Array:
-        """Of each step, in the sums of Baum-Welch."""
-        return np.ones(len(self.b))
-
-    def normalised(self, counts: Array, old: Any) -> Array:
-        sums = counts.sum(-1, keepdims=True)
-        return np.asarray(np.where(sums == 0, old, counts / sums))
-
-    @property
-    def new_initial(self) -> Array:
-        return self.normalised(self.weights()[self.firsts] @ self.gamma[self.firsts], 0)
-
-    @property
-    def new_transition(self) -> Array:
-        xi = self.xi
-        weights = np.delete(self.weights(), self.lasts)[: len(xi)]
-        return self.normalised(np.tensordot(weights, xi, 1), self.problem.transition)
-
-    @property
-    def new_emission(self) -> Array:
-        old = np.asarray(self.problem.emission)
-        shown = np.array(self.problem.symbols)[:, None] == np.arange(old.shape[-1])
-        return self.normalised((self.gamma.T * self.weights()) @ shown, old)
-
-
-def _shares(logs: Array) -> Array:
-    return np.asarray(np.exp(logs - _log_sum(logs, 1, keepdims=True)))
+_LOG_TWO_PI = math.log(math.tau)
+SHARED_ROWS = "rows of a table that are one shared array, as [[0] * N] * T makes them"
 
 
 class _Unscaled(Sound):
@@ -203,8 +90,133 @@ class _Pooled(Sound):
 
 
 class _EmptyRows(Sound):
-    def normalised(self, counts: Array, old: Any) -> Array:
-        return super().normalised(counts, np.nan)  # NaN stands for 0/0, guarded to 0 or not
+    def without_counts(self, old: Any) -> Any:
+        return np.nan  # it stands for 0/0, guarded to 0 or not
+
+
+class _WrongScale(Sound):
+    """Scaled beta is divided by c_t for c_{t+1}, which multiplies it by c_last / c_t."""
+
+    def __init__(self, problem: Problem, in_xi: bool) -> None:
+        super().__init__(problem)
+        self.in_xi, so_far = in_xi, log_sum(self.log_alpha, 1)
+        scales = np.diff(so_far, prepend=0)
+        scales[self.firsts] = so_far[self.firsts]
+        self.excess = np.repeat(scales[self.lasts], problem.lengths) - scales
+
+    @cached_property
+    def log_beta(self) -> Array:
+        return np.asarray(Sound(self.problem).log_beta + self.excess[:, None])
+
+    @property
+    def gamma(self) -> Array:
+        return np.asarray(super().gamma * np.exp(self.excess)[:, None])
+
+    @property
+    def xi(self) -> Array:
+        steps = self.problem.sources + (not self.in_xi)
+        return np.asarray(super().xi * np.exp(self.excess[steps])[:, None, None])
+
+
+class _SharedBeta(Sound):
+    """Each entry is written over the row that the next one reads."""
+
+    @cached_property
+    def log_beta(self) -> Array:
+        beta = self.last_beta()
+        for span in self.spans:
+            row = self.end.copy()
+            for step, t in reversed(list(enumerate(span[:-1]))):
+                for i, terms in enumerate(self.backward_terms(t, step)):
+                    row[i] = log_sum(terms + row)
+            beta[span] = row
+        return beta
+
+
+class _SharedAlpha(Sound):
+    @cached_property
+    def log_alpha(self) -> Array:
+        alpha = log(self.problem.initial) + self.b
+        for span in self.spans:
+            row = alpha[span[0]].copy()
+            for step, t in enumerate(span[1:]):
+                for j, column in enumerate(self.a[step].T):
+                    row[j] = log_sum(row + column) + self.b[t, j]
+            alpha[span] = row
+        return np.asarray(alpha)
+
+
+class _SharedTables(_SharedAlpha, _SharedBeta):
+    pass
+
+
+class _OtherLogs:
+    """Its logarithms are the right ones times a factor."""
+
+    def __init__(self, factor: float, problem: Problem) -> None:
+        self.factor, self.right = factor, Sound(problem)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.right, name) * (self.factor if "log_" in name else 1)
+
+
+class _LongDenominator(Sound):
+    @property
+    def new_transition(self) -> Array:
+        return np.asarray(self.xi_sum / self.gamma.sum(0)[:, None])
+
+
+class _OldMean(Sound):
+    def centres(self) -> Any:
+        return self.problem.means
+
+
+class _FlooredWeight(_EmptyRows):
+    def __init__(self, floor: float, problem: Problem) -> None:
+        super().__init__(problem)
+        self.floor = floor
+
+    @property
+    def new_covariances(self) -> Array:
+        return np.asarray(
+            super().new_covariances.T * np.minimum(self.point_weights.sum(1) / self.floor, 1)
+        ).T
+
+
+class _NewDeviations(Sound):
+    @property
+    def new_covariances(self) -> Array:
+        return np.sqrt(super().new_covariances)
+
+
+class _OtherDensity(Sound):
+    """With another number for log(2 pi), and with or without the determinant."""
+
+    def __init__(self, constant: float, determinant: bool, problem: Problem) -> None:
+        matrices = problem.matrices
+        super().__init__(problem)
+        lost = len(matrices[0]) * (_LOG_TWO_PI - constant)
+        lost += 0 if determinant else np.linalg.slogdet(matrices)[1]
+        self.b = self.b + problem.seen[:, None] * lost / 2
+
+
+class _CountsAsGradient(Sound):
+    def divided(self, counts: Array, parameter: Array) -> Array:
+        return counts
+
+    @property
+    def gradient_initial(self) -> Array:
+        return self.divided(self.gamma[self.firsts].sum(0), self.problem.initial)
+
+    @property
+    def gradient_transition(self) -> Array:
+        transition = self.problem.transition
+        return self.divided(self.xi_sum if transition.ndim == 2 else self.xi, transition)
+
+
+class _CountsOverEntries(_CountsAsGradient):
+    def divided(self, counts: Array, parameter: Array) -> Array:
+        return np.asarray(counts / parameter)  # NaN stands for 0/0, guarded to 0 or not
 
 
 def _changed(**changes: Callable[[Any], Any]) -> Callable[[Problem], Sound]:
@@ -214,6 +226,10 @@ def _changed(**changes: Callable[[Any], Any]) -> Callable[[Problem], Sound]:
 def _shifted(by: int, mode: Any, problem: Problem) -> Any:
     moves = problem.transition
     return moves.take(np.arange(len(moves)) + by, 0, mode=mode) if moves.ndim == 3 else moves
+
+
+def _variances_to(power: float, problem: Any) -> Any:
+    return problem.covariances ** (power if problem.covariances.ndim == 2 else 1)
 
 
 def _missing_as(symbol: int, problem: Problem) -> list[int]:
@@ -228,7 +244,7 @@ def _raised(combine: Callable[..., Array], epsilon: float, problem: Problem) -> 
     return Sound(replace(problem, **changes))
 
 
-def mistakes() -> Iterator[tuple[str, Callable[[Problem], Sound]]]:
+def mistakes() -> Iterator[tuple[str, Callable[[Problem], Any]]]:
     """Each name completes "matches ...". Of two that fit equally well, the first is named."""
     yield "a transposed transition matrix", _changed(transition=lambda p: p.transition.mT)
     yield (
@@ -261,6 +277,42 @@ def mistakes() -> Iterator[tuple[str, Callable[[Problem], Sound]]]:
     yield "padding that zeroes beta in the shorter sequences", _Padded
     yield "several sequences read as one", _changed(lengths=lambda p: [sum(p.lengths)])
     yield "end probabilities that are ignored", _changed(end=lambda p: None)
+    for in_xi in False, True:
+        yield "c_t for c_{t+1} in the scaled backward pass", partial(_WrongScale, in_xi=in_xi)
+    for shared in _SharedTables, _SharedAlpha, _SharedBeta:
+        yield SHARED_ROWS, shared
+    yield "the negative of the log-likelihood", partial(_OtherLogs, -1)
+    for base in 2, 10:
+        yield f"logarithms to base {base}", partial(_OtherLogs, 1 / np.log(base))
+    yield "a transition update whose denominator runs to T, not T - 1", _LongDenominator
+    yield "variances about the old mean", _OldMean
+    yield (
+        "a standard deviation used as a variance",
+        _changed(covariances=partial(_variances_to, 0.5)),
+    )
+    yield (
+        "a variance used as a standard deviation",
+        _changed(covariances=partial(_variances_to, 2)),
+    )
+    for floor in 1e-5, 1e-6, 1e-8, 1e-10:
+        yield (
+            f"a floor of {floor:g} under the weight that divides a variance",
+            partial(_FlooredWeight, floor),
+        )
+    yield "standard deviations returned as the new variances", _NewDeviations
+    for constant in _LOG_TWO_PI, 0:
+        yield "a density without its determinant", partial(_OtherDensity, constant, False)
+    yield "a density without its 2 pi", partial(_OtherDensity, 0, True)
+    for places in range(2, 12):
+        pi, root, own = (round(x, places) for x in (math.pi, math.sqrt(math.tau), _LOG_TWO_PI))
+        for constant in math.log(2 * pi), 2 * math.log(root), own:
+            yield "a density whose 2 pi has too few digits", partial(_OtherDensity, constant, True)
+    yield (
+        "correlations that are ignored",
+        _changed(covariances=lambda p: p.matrices * np.eye(p.means.shape[1])),
+    )
+    yield "a gradient from counts over entries, which is 0/0 at a zero", _CountsOverEntries
+    yield "expected counts, the derivatives by the logs of the entries", _CountsAsGradient
     for symbol, name in (0, "symbol 0"), (-1, "the last symbol"):
         yield (
             f"a missing observation read as {name}",

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
@@ -11,25 +11,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..numeric import HMM, GaussianEntries
+from ..numeric.entries import is_missing, read_numbers
+from .catalogue import Entry
+from .expectations import case_of
 from .results import EVIDENCE_FIELDS, MODEL_FIELDS, results, split
-from .vectors import plain
+from .vectors import Case, plain
 
 MOST_BYTES = 20_000_000
 MOST_PAIRS = 4_000_000  # steps x states x states, the entries of xi
+_MOST_TERMS = 20_000_000  # steps x entries of a Gaussian's covariances
 _MOST_EXACT_STEPS, _MOST_EXACT_PAIRS = 200, 20_000  # past these, next to no fraction is short
+MOST_TESTED_PAIRS = 500_000  # an answer with all of its quantities must fit a line of the protocol
+_MOST_DRAWS, _MOST_DRAWN_STEPS, _RANKS = 4000, 1_000_000, 5
 _SHORT = 10**30  # a fraction is short when both its parts are below this
 
 # A request of the conformance protocol is a model file too.
-_FIELDS = (*MODEL_FIELDS, *EVIDENCE_FIELDS, "id", "features", "comment")
+_FIELDS = (*MODEL_FIELDS, *EVIDENCE_FIELDS, "id", "features", "count", "k", "comment")
 
 
 class Outputs(NamedTuple):
     certified: dict[str, Any]
     exact: dict[str, Any]  # arrays of strings, with None for a fraction that is too long
     impossible: str | None  # why there is no posterior
+    by_step: bool  # a matrix stands in place of the observations
 
     def json_data(self) -> dict[str, Any]:
-        return {"format": 1, **plain(self._asdict())}
+        fields = {"certified": self.certified, "exact": self.exact, "impossible": self.impossible}
+        return {"format": 1, **plain(fields)}
 
 
 def read_fields(path: Path) -> dict[str, Any]:
@@ -58,9 +67,14 @@ def read_fields(path: Path) -> dict[str, Any]:
     for name in "initial", "transition":
         if name not in fields:
             raise ValueError(f"the field {name!r} is missing")
-    if isinstance(symbols := fields.get("observations"), list):
-        fields["observations"] = [float(k) if isinstance(k, Decimal) else k for k in symbols]
+    if isinstance(symbols := fields.get("observations"), list) and fields.get("means") is None:
+        fields["observations"] = [_symbol(k) for k in symbols]
     return fields
+
+
+def _symbol(value: Any) -> Any:
+    value = value[0] if isinstance(value, list) and len(value) == 1 else value  # from a column
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -72,14 +86,78 @@ def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def outputs(fields: dict[str, Any]) -> Outputs:
+def _size(fields: dict[str, Any], most_pairs: int) -> tuple[int, int]:
+    """Steps, and entries of xi, of fields that are known to be valid."""
+    steps = next(len(fields[name]) for name in EVIDENCE_FIELDS if fields.get(name) is not None)
+    pairs = steps * len(fields["initial"]) ** 2
+    if pairs > most_pairs:
+        raise ValueError(f"steps x states x states is {pairs:,}, and the limit is {most_pairs:,}")
+    if (
+        fields.get("means") is not None
+        and (size := steps * np.size(fields["covariances"])) > _MOST_TERMS
+    ):
+        raise ValueError(
+            f"steps x entries of covariances is {size:,}, and the limit is {_MOST_TERMS:,}"
+        )
+    return steps, pairs
+
+
+def model_cases(
+    fields: dict[str, Any], track: Callable[[Any], Iterable[Entry]] = iter
+) -> list[Case]:
+    """Cases on the nearest doubles to a user's model, one for each kind of question."""
+    model, evidence = split(fields)
+    possible = np.isfinite(model.log_likelihood(**evidence)).all()
+    steps, _ = _size(fields, MOST_TESTED_PAIRS)
+    given = _request(fields, model)
+    entries = [Entry("model/inference", "Any slip, on your own model", given)]
+    if possible:
+        draws = given | {"count": min(_MOST_DRAWS, _MOST_DRAWN_STEPS // steps)}
+        entries += [
+            Entry("model/gradient", "Any slip in the gradient", given, "gradient"),
+            Entry("model/draws", "Draws with the wrong frequencies", draws, "draws"),
+        ]
+    if possible and "lengths" not in given:
+        aim = "Best paths that are missing, repeated or out of order"
+        entries.append(Entry("model/best-paths", aim, given | {"k": _RANKS}, "best_paths"))
+    return [case_of(entry) for entry in track(entries)]
+
+
+def _request(fields: dict[str, Any], model: HMM) -> dict[str, Any]:
+    """In doubles, and in the one shape that the protocol has for each field."""
+    present = [name for name in (*MODEL_FIELDS, *EVIDENCE_FIELDS) if fields.get(name) is not None]
+    if "observations" not in present:  # a matrix stands in for them
+        present = [name for name in present if name not in ("emission", "means", "covariances")]
+    given = {
+        name: np.asarray(read_numbers(name, fields[name]), float)
+        for name in present
+        if name != "observations"
+    }
+    if "lengths" in given:
+        given["lengths"] = given["lengths"].astype(int)
+    if "means" in given:
+        given["means"], spread = GaussianEntries(
+            model.emission.means, model.emission.covariances
+        ).laid_out()
+        given["covariances"] = spread if spread.shape[2] > 1 else spread[..., 0]
+    request: dict[str, Any] = plain(given)
+    if "observations" in present:
+        request["observations"] = [_step(x, "means" in given) for x in fields["observations"]]
+    return request
+
+
+def _step(value: Any, is_point: bool) -> int | list[float] | None:
+    entries = np.array(value, object).ravel()
+    if is_missing(entries[0]):
+        return None
+    return list(map(float, read_numbers("observations", entries))) if is_point else int(entries[0])
+
+
+def outputs(fields: dict[str, Any], track: Callable[[Any], Iterable[str]] = iter) -> Outputs:
     model, evidence = split(fields)
     certified = model.certified(**evidence)
-    steps = next(len(fields[name]) for name in EVIDENCE_FIELDS if fields.get(name) is not None)
-    pairs = steps * len(model.initial) ** 2
-    if pairs > MOST_PAIRS:
-        raise ValueError(f"steps x states x states is {pairs:,}, and the limit is {MOST_PAIRS:,}")
-    values, exact, impossible = results(certified), {}, None
+    steps, pairs = _size(fields, MOST_PAIRS)
+    values, exact, impossible = results(certified, track), {}, None
     if "gamma" not in values:
         try:
             _ = certified.gamma
@@ -87,12 +165,12 @@ def outputs(fields: dict[str, Any]) -> Outputs:
             impossible = str(error)
     if steps <= _MOST_EXACT_STEPS and pairs <= _MOST_EXACT_PAIRS:
         try:
-            fractions = results(model.exact(**evidence))
+            fractions = results(model.exact(**evidence), track)
         except ValueError:  # they are too long, or irrational
             fractions = {}
         exact = dict(_short_fractions(fractions))
         values |= {"path": fractions["path"]} if "path" in fractions else {}
-    return Outputs(values, exact, impossible)
+    return Outputs(values, exact, impossible, fields.get("observations") is None)
 
 
 def _short_fractions(fractions: dict[str, Any]) -> Iterator[tuple[str, Any]]:

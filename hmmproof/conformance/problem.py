@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+_OPTIONAL = "emission", "end", "means", "covariances"
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -16,30 +18,66 @@ class Problem:
     transition: Array
     emission: Array | None
     end: Array | None
-    symbols: list[int | None]
+    means: Array | None
+    covariances: Array | None
+    symbols: list[Any]  # or a Gaussian's points
     matrix: Array | None  # of log-likelihoods, in place of symbols
     lengths: list[int]
 
     @staticmethod
     def of(request: Any) -> "Problem":
-        names = "initial", "transition", "emission", "end", "likelihoods", "log_likelihoods"
+        names = "initial", "transition", *_OPTIONAL, "likelihoods", "log_likelihoods"
         arrays = {name: np.array(request[name], float) for name in names if name in request}
         symbols, matrix = request.get("observations", []), arrays.get("log_likelihoods")
         if "likelihoods" in arrays:
             matrix = log(arrays["likelihoods"])
         lengths = request.get("lengths", [len(symbols if matrix is None else matrix)])
-        optional = arrays.get("emission"), arrays.get("end")
-        return Problem(arrays["initial"], arrays["transition"], *optional, symbols, matrix, lengths)
+        optional: Any = map(arrays.get, _OPTIONAL)
+        fields: Any = arrays["initial"], arrays["transition"], *optional, symbols, matrix, lengths
+        return Problem(*fields)
 
     @property
     def spans(self) -> list[range]:
         """The steps of each sequence."""
         return [range(*bounds) for bounds in pairwise(np.cumsum([0, *self.lengths]))]
 
+    @property
+    def sources(self) -> Array:
+        """The step that each move leaves."""
+        return np.delete(np.arange(sum(self.lengths)), np.cumsum(self.lengths) - 1)
+
+    @property
+    def seen(self) -> Array:
+        return np.array([x is not None for x in self.symbols], bool)
+
+    @property
+    def points(self) -> Array:
+        """[t, d], without the missing ones."""
+        points = [x for x in self.symbols if x is not None]
+        return np.array(points, float).reshape(-1, np.shape(self.matrices)[1])
+
+    @property
+    def matrices(self) -> Array:
+        """The covariances in full."""
+        if self.covariances is None:
+            raise TypeError("the model has no Gaussian")
+        own = self.covariances
+        return own if own.ndim == 3 else own[:, :, None] * np.eye(own.shape[1])
+
     def log_likelihoods(self) -> Array:
         """[t, i] = log P(o_t | z_t = i)"""
         if self.matrix is not None:
             return self.matrix
+        if self.means is not None:
+            deviations, logs = (
+                self.points[:, None] - self.means,
+                np.zeros((len(self.symbols), len(self.means))),
+            )
+            distances = np.einsum(
+                "tid,ide,tie->ti", deviations, np.linalg.inv(self.matrices), deviations
+            )
+            logs[self.seen] = -(distances + np.linalg.slogdet(2 * np.pi * self.matrices)[1]) / 2
+            return logs
         columns, nothing = log(self.emission).T, np.zeros(len(self.initial))
         return np.array([nothing if k is None else columns[k] for k in self.symbols])
 

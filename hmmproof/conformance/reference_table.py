@@ -25,7 +25,15 @@ _TABLES = [
     ("new_initial", "after one step of Baum-Welch", "i"),
     ("new_transition", "after one step of Baum-Welch", "tij"),
     ("new_emission", "after one step of Baum-Welch", "ik"),
+    ("new_means", "after one step of Baum-Welch", "ide"),
+    ("new_covariances", "after one step of Baum-Welch", "ide"),
     ("new_end", "after one step of Baum-Welch", "i"),
+    ("gradient_initial", "d log P(o) / d entry", "i"),
+    ("gradient_transition", "d log P(o) / d entry", "tij"),
+    ("gradient_emission", "d log P(o) / d entry", "ik"),
+    ("gradient_means", "d log P(o) / d entry", "ide"),
+    ("gradient_covariances", "d log P(o) / d entry", "ide"),
+    ("gradient_end", "d log P(o) / d entry", "i"),
 ]
 
 
@@ -48,7 +56,10 @@ def table_lines(outputs: Outputs) -> Iterator[str]:
             )
         else:
             exact = np.asarray(outputs.exact.get(name, np.full(values.shape, None)), object)
-            yield from _table(values, exact, axes[len(axes) - values.ndim :])
+            if name == "gradient_emission" and outputs.by_step:
+                axes = "ti"
+            axes = axes[: values.ndim] if axes == "ide" else axes[len(axes) - values.ndim :]
+            yield from _table(values, exact, axes)
         yield ""
     if outputs.impossible:
         yield f"No posterior, path or update, because {outputs.impossible}."

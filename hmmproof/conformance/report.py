@@ -1,6 +1,7 @@
 """A conformance report, as text and as JSON data."""
 
 import json
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import click
 
 from .diagnosis import Finding
+from .judge import is_asked
 from .runner import Report
 
 _MOST_FINDINGS, _MOST_CHARACTERS = 6, 300
@@ -37,8 +39,9 @@ def text_lines(report: Report) -> Iterator[str]:
     for tag, counts in tags.items():
         yield f"  {tag:<16} " + click.style(_counts(counts), fg="red" if counts["failed"] else None)
     yield ""
-    if report.untested:
-        yield "Not tested: " + ", ".join(report.untested)
+    asked = [q for q in report.untested if any(is_asked(o.case, q) for o in report.outcomes)]
+    if asked:
+        yield from textwrap.wrap("Not tested: " + ", ".join(asked), 100, subsequent_indent="  ")
     failures = report.having("failed")
     if failures and all(outcome.case.features for outcome in failures):
         yield 'Every failure is in a case with "features". Answer {} to one you do not support.'

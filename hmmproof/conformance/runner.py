@@ -9,17 +9,17 @@ from functools import cached_property
 from .diagnosis import Finding, diagnose
 from .judge import Broken, Outcome, judge
 from .process import Process
-from .vectors import QUANTITIES, Case, cases
+from .vectors import QUANTITIES, Case
 
 _PATIENCE = 3  # hangs to sit through, from a program that has never answered
 
 
-def matching(patterns: Iterable[str]) -> set[str]:
+def matching(patterns: Iterable[str], suite: Sequence[Case]) -> set[str]:
     """The ids of the cases that a pattern names: an id (with * and ?), a tag or a feature."""
     ids = set()
     for pattern in patterns:
         named = {
-            c.id for c in cases() if fnmatchcase(c.id, pattern) or pattern in (c.tag, *c.features)
+            c.id for c in suite if fnmatchcase(c.id, pattern) or pattern in (c.tag, *c.features)
         }
         if not named:
             raise ValueError(f"{pattern!r:.80} is not the id, tag or feature of any case")

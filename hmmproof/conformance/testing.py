@@ -24,5 +24,6 @@ def assert_conforms(
     if outcome.faults:
         finding = next(diagnose([outcome], [outcome]))
         raise AssertionError(click.unstyle("\n".join(finding_lines(finding))))
-    if not outcome.tested:
-        raise SkipTest(f"{case.id}: nothing was answered")
+    if outcome.status == "not tested":
+        missing = f"none of {', '.join(case.needs)}" if case.needs else "nothing"
+        raise SkipTest(f"{case.id}: {missing} was answered")

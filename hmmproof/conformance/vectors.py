@@ -11,7 +11,23 @@ FILE = Path(__file__).with_name("vectors.json")
 
 Log = float | Literal["-inf"]  # JSON has no infinity
 Matrix = list[list[float]]
-Feature = Literal["batch", "end", "invalid", "likelihoods", "log_likelihoods", "missing", "varying"]
+Feature = Literal[
+    "batch",
+    "best_paths",
+    "draws",
+    "end",
+    "full",
+    "gaussian",
+    "gradient",
+    "invalid",
+    "likelihoods",
+    "log_likelihoods",
+    "missing",
+    "outlier",
+    "varying",
+]
+Rows = list[list[float | list[float]]]  # a matrix, or a list of them
+FreeRows = list[list[float | list[float | None] | None]]  # the same, with nulls
 
 
 class Input(TypedDict):
@@ -19,17 +35,23 @@ class Input(TypedDict):
 
     A time-varying transition is a list with a matrix for each move. With end, each transition row
     and its entry of end sum to 1. A null observation is missing. Several sequences are laid end to
-    end, with their lengths.
+    end, with their lengths. A Gaussian has means (N x D) and covariances (N x D diagonals, or
+    N x D x D) in place of emission, and each observation is then a list of D numbers. There is a
+    count when draws are asked for, and a k when best paths are.
     """
 
     initial: list[float]
-    transition: list[list[float | list[float]]]
+    transition: Rows
     emission: NotRequired[Matrix]
+    means: NotRequired[Matrix]
+    covariances: NotRequired[Rows]
     end: NotRequired[list[float]]
-    observations: NotRequired[list[int | None]]
+    observations: NotRequired[list[int | list[float] | None]]
     likelihoods: NotRequired[Matrix]
     log_likelihoods: NotRequired[list[list[Log]]]
     lengths: NotRequired[list[int]]
+    count: NotRequired[int]
+    k: NotRequired[int]
 
 
 class Expected(TypedDict, total=False):
@@ -37,7 +59,8 @@ class Expected(TypedDict, total=False):
 
     Logarithms are natural; those of a batch's likelihoods and best paths are summed. The path is
     one of the best. The new_ quantities follow one step of Baum-Welch; a row of nulls there is not
-    determined by the data, and may be any distribution.
+    determined by the data, and may be any distribution. The gradient_ quantities are derivatives of
+    the log-likelihood by each entry, with the others fixed.
     """
 
     log_likelihood: Log
@@ -50,12 +73,22 @@ class Expected(TypedDict, total=False):
     path: list[int]
     path_log_probability: float
     new_initial: list[float]
-    new_transition: list[list[float | list[float] | None]]
+    new_transition: FreeRows
     new_emission: list[list[float | None]]
+    new_means: list[list[float | None]]
+    new_covariances: FreeRows
     new_end: list[float]
+    gradient_initial: list[float]
+    gradient_transition: Rows
+    gradient_emission: Matrix
+    gradient_means: Matrix
+    gradient_covariances: Rows
+    gradient_end: list[float]
+    best_paths: list[list[int]]
+    best_log_probabilities: list[float]
 
 
-QUANTITIES = tuple(Expected.__annotations__)
+QUANTITIES = (*Expected.__annotations__, "draws")  # draws are held against gamma and xi
 BY_STEP = "log_alpha", "log_beta", "filtered", "gamma", "xi"
 
 
@@ -80,6 +113,13 @@ class Case(msgspec.Struct, frozen=True, omit_defaults=True):
         list[int] | None,
         _described(f"When present, the only steps whose rows are listed in {', '.join(BY_STEP)}."),
     ] = None
+    needs: Annotated[
+        list[str], _described("When present, only an answer with one of these counts as a pass.")
+    ] = []
+    scales: Annotated[
+        dict[str, Any],
+        _described("By quantity, numbers that replace max(1, expected) in the tolerance."),
+    ] = {}
 
     def __str__(self) -> str:
         return self.id

@@ -1,6 +1,7 @@
 """`hmmproof conform`, with implementations that misbehave."""
 
 import json
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -9,6 +10,9 @@ import pytest
 from click.testing import CliRunner
 
 from hmmproof.cli import main
+from hmmproof.conformance.judge import judge
+from hmmproof.conformance.model_file import model_cases
+from hmmproof.conformance.worker import ask
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "log_space.py"
 
@@ -107,6 +111,63 @@ def test_known_failures_pass_until_they_are_fixed(folder):
     assert "example/li-hang passes now" in result.output
 
 
+def test_the_summary_counts_only_what_was_answered(folder):
+    (folder / "mine.py").write_text(
+        "import log_space\n"
+        "def answer(case):\n"
+        "    return {'gamma': log_space.answer(case)['gamma']}\n"
+    )
+    tags = "--only", "viterbi", "--only", "baum-welch", "--only", "draws"
+    result = conform("mine:answer", *tags)
+    assert "viterbi          8 not tested" in result.output
+    assert (result.exit_code, result.output.splitlines()[-1]) == (
+        3,
+        "NOTHING PASSED: 28 not tested",
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "cases"),
+    [
+        ({}, 4),
+        ({"means": [[55, 0], [80, "1/3"]], "observations": [[79, 1], None, [60, 0.5], [70, 0]]}, 4),
+        ({"transition": [[0, 0.5], [0.25, 0.25]], "end": [0.5, 0.5], "lengths": [3, 5]}, 3),
+        ({"observations": None, "log_likelihoods": [[-1, "-inf"], [0, -2]]}, 4),
+        ({"observations": None, "likelihoods": [[1, 0], [1, 0]]}, 1),
+        ({"observations": [79]}, 4),
+        (
+            {
+                "means": None,
+                "covariances": None,
+                "emission": [[1, 0], [0.5, 0.5]],
+                "observations": [[0.0], [1]],
+            },
+            4,
+        ),
+    ],
+    ids=["plain", "rows", "variants", "logs", "impossible", "collapse", "symbols"],
+)
+def test_a_users_model_in_any_of_its_forms(change, cases):
+    fields = json.loads(EXAMPLE.with_name("geyser.json").read_text()) | change
+    suite, answer = model_cases(fields), runpy.run_path(str(EXAMPLE))["answer"]
+    assert [judge(case, ask(answer, case.request())).status for case in suite] == ["passed"] * cases
+
+
+def test_a_bug_is_named_on_a_users_model(folder):
+    (folder / "mine.py").write_text(EXAMPLE.read_text().replace(" + log_determinants", ""))
+    model = "--model", EXAMPLE.with_name("geyser.json")
+    assert conform("log_space:answer", *model).output.endswith("ok: 4 passed\n")
+    result = conform("mine:answer", *model, "--only", "model/inference")
+    assert result.exit_code == 1
+    assert "matches a density without its determinant" in result.output
+
+
+def test_a_users_model_past_the_limit_is_refused():
+    fields = {"initial": [1], "transition": [[1]], "emission": [[1]], "observations": [0] * 500_001}
+    with pytest.raises(ValueError, match="the limit is 500,000"):
+        model_cases(fields)
+
+
 def test_the_report_shows_the_smallest_case_and_its_first_wrong_entry(folder):
     source = EXAMPLE.read_text().replace("return path,", "return path + 1,")
     (folder / "mine.py").write_text(source)
@@ -123,6 +184,8 @@ def test_the_report_shows_the_smallest_case_and_its_first_wrong_entry(folder):
         (["log_space.py:absent"], "defines no 'absent'"),
         (["log_space:answer", "--skip", "lung"], "'lung' is not the id, tag or feature"),
         (["log_space:answer", "--skip", "*"], "no case to run"),
+        (["log_space:answer", "--model", "absent.json"], "absent.json: No such file"),
+        (["log_space:answer", "--model", "log_space.py"], "log_space.py: not JSON at line 1"),
     ],
 )
 def test_a_wrong_call_is_one_line(folder, arguments, cause):

@@ -1,6 +1,6 @@
 """Wrong implementations, made by editing the log-space example, are caught and named.
 
-ALL_CASES=1 runs them on the long cases too.
+ALL_CASES=1 runs each on every case, and not only the short ones of its own kind.
 """
 
 import os
@@ -16,13 +16,18 @@ from hmmproof.conformance.runner import Report
 from hmmproof.conformance.worker import ask
 
 SOURCE = (Path(__file__).parents[3] / "examples" / "log_space.py").read_text()
-CASES = [case for case in cases() if case.steps <= 30 or os.environ.get("ALL_CASES")]
+EVERYTHING = bool(os.environ.get("ALL_CASES"))
+CASES = [case for case in cases() if case.steps <= 30 or EVERYTHING]
+NEWER = {"gaussian", "gradient", "draws", "best_paths"}
 
 MOVES = 'np.log(case["transition"])'
 FORWARD = "log_sum(alpha[t - 1][:, None] + a[t - 1], axis=0) + b[t]"
 BACKWARD = "log_sum(a[t] + b[t + 1] + beta[t + 1], axis=1)"
 TRACE = "pointers[t + 1, path[t + 1]]"
 XI = "np.exp(alpha[:-1, :, None] + a + (b + beta)[1:, None, :] - total)"
+GAMMA = "np.exp(alpha + beta - total)"
+DRAW = "alpha[t] + onward + random"
+SQUARES = "(deviations.T * shares) @ deviations"
 UPDATE = "    update = {"
 RETURN = "        return solve(case)"
 
@@ -111,11 +116,100 @@ WRONG = [
         "single precision",
         {RETURN: "        return {k: np.float32(v) for k, v in solve(case).items()}"},
     ),
+    (
+        "c_t for c_{t+1}",
+        {
+            BACKWARD: f"{BACKWARD} + c[t + 1] - c[t]",
+            "    beta[-1] = stop": "    c = np.diff(log_sum(alpha, axis=1), prepend=0)\n"
+            "    beta[-1] = stop",
+        },
+    ),
+    (
+        "one shared array",
+        {
+            "np.empty_like(b), np.empty_like(b)": "([[0] * len(stop)] * len(b) for _ in 'ab')",
+            "    alpha[0] = start": "    alpha[0][:] = start",
+            f"alpha[t] = {FORWARD}": "for j in range(len(stop)): "
+            "alpha[t][j] = log_sum(alpha[t - 1] + a[t - 1][:, j]) + b[t, j]",
+            "beta[-1] = stop": "beta[-1][:] = stop",
+            f"beta[t] = {BACKWARD}": "for i in range(len(stop)): "
+            "beta[t][i] = log_sum(a[t][i] + b[t + 1] + beta[t + 1])\n"
+            "    alpha, beta = np.array(alpha), np.array(beta)",
+        },
+    ),
+    ("one shared array", {GAMMA: f"[{GAMMA}[-1]] * len(b)"}),
+    ("the negative of the log-likelihood", {'"log_likelihood": total': '"log_likelihood": -total'}),
+    (
+        "logarithms to base 2",
+        {
+            RETURN: "        return {k: np.divide(v, np.log(2)) if 'log_' in k else v "
+            "for k, v in solve(case).items()}"
+        },
+    ),
+    (
+        "denominator runs to T",
+        {
+            'normalised(np.concatenate(xis).sum(axis=0), case["transition"])': (
+                "np.concatenate(xis).sum(0) / np.concatenate(gammas).sum(0)[:, None]"
+            )
+        },
+    ),
+]
+
+# The same, after the feature whose cases show it.
+WRONG_WITH = [
+    (
+        "gaussian",
+        "E[x^2] - mean^2",
+        {SQUARES: "(points.T * shares) @ points - np.outer(means[i], means[i])"},
+    ),
+    ("gaussian", "about the old mean", {"points - means[i]": 'points - case["means"][i]'}),
+    ("gaussian", "standard deviations returned", {SQUARES: f"np.sqrt({SQUARES})"}),
+    (
+        "gaussian",
+        "a standard deviation used as a variance",
+        {"else given[:, :, None]": "else np.sqrt(given)[:, :, None]"},
+    ),
+    (
+        "gaussian",
+        "a variance used as a standard deviation",
+        {"else given[:, :, None]": "else (given**2)[:, :, None]"},
+    ),
+    ("gaussian", "without its determinant", {" + log_determinants": ""}),
+    ("gaussian", "without its 2 pi", {"np.log(2 * np.pi)": "0"}),
+    ("gaussian", "too few digits", {"np.pi": "3.14159"}),
+    (
+        "full",
+        "correlations that are ignored",
+        {"return given if": "return given * np.eye(given.shape[1]) if"},
+    ),
+    ("draws", "from the filter alone", {DRAW: "alpha[t] + stop * (t == len(alpha) - 1) + random"}),
+    (
+        "draws",
+        "from gamma alone",
+        {DRAW: "alpha[t] + random", 'draw(part["log_alpha"]': 'draw(np.log(part["gamma"])'},
+    ),
+    (
+        "gradient",
+        "0/0 at a zero",
+        {
+            "    found = {": "    by_move *= moves > -np.inf\n"
+            "    by_start *= start > -np.inf\n    found = {"
+        },
+    ),
+    (
+        "gradient",
+        "expected counts",
+        {
+            "    found = {": "    by_move *= np.exp(moves)\n"
+            "    by_start *= np.exp(start)\n    found = {"
+        },
+    ),
 ]
 
 
 def planted(edits):
-    source, names = SOURCE, {}
+    source, names = SOURCE.replace("default_rng()", "default_rng(0)"), {}
     for right, wrong in edits.items():
         assert source.count(right) == 1, right
         source = source.replace(right, wrong)
@@ -123,20 +217,26 @@ def planted(edits):
     return names["answer"]
 
 
-def report_on(function):
+def report_on(function, feature=None):
     def reply(case):
         try:
             with np.errstate(all="ignore"):
                 return ask(function, case.request())
-        except IndexError as error:
+        except LookupError as error:
             return Broken(str(error))
 
-    return Report([judge(case, reply(case)) for case in CASES])
+    def is_shown(case):
+        return feature in case.features if feature else not NEWER & set(case.features)
+
+    return Report([judge(case, reply(case)) for case in CASES if EVERYTHING or is_shown(case)])
 
 
-@pytest.mark.parametrize(("words", "edits"), WRONG, ids=[words for words, _ in WRONG])
-def test_a_known_bug_is_named_and_no_other(words, edits):
-    report = report_on(planted(edits))
+BUGS = [(None, *bug) for bug in WRONG] + WRONG_WITH
+
+
+@pytest.mark.parametrize(("feature", "words", "edits"), BUGS, ids=[bug[1] for bug in BUGS])
+def test_a_known_bug_is_named_and_no_other(feature, words, edits):
+    report = report_on(planted(edits), feature)
     assert report.exit_code == 1
     assert words in (report.findings[0].mistake or "")
     assert {finding.mistake for finding in report.findings} <= {report.findings[0].mistake, None}
@@ -153,6 +253,40 @@ def test_a_known_bug_is_named_and_no_other(words, edits):
 )
 def test_an_unknown_bug_is_caught_but_not_given_a_name(edits):
     assert {finding.mistake for finding in report_on(planted(edits)).findings} == {None}
+
+
+@pytest.mark.parametrize(
+    ("feature", "edits", "words"),
+    [
+        ("draws", {"moves[t - 1].T[": "moves[t - 1]["}, "but its probability is"),
+        ("draws", {"(count, len(stop))": "(1, len(stop))"}, " 0 times in 4,000"),
+        ("best_paths", {"best(lists, logs)]": "best(lists, logs)[:1]]"}, "best_paths has shape"),
+        ("best_paths", {'"best_paths": paths': '"best_paths": paths[::-1]'}, "and that rank has"),
+        ("gradient", {"- inverses) / 2": "- inverses)"}, "gradient_covariances[0][0]"),
+        ("gaussian", {SQUARES: SQUARES + " + 0.0025"}, "new_covariances[0][0] is 1.2525"),
+    ],
+)
+def test_an_unknown_bug_in_a_feature_is_caught_but_not_given_a_name(feature, edits, words):
+    findings = report_on(planted(edits), feature).findings
+    assert {finding.mistake for finding in findings} == {None}
+    assert any(words in fault for f in findings for o in f.outcomes for fault in o.faults.values())
+
+
+def test_tied_best_paths_may_be_any_but_not_the_same():
+    case = next(case for case in CASES if case.id == "best-paths/ties")
+    paths = [[1, 1, 1], [0, 1, 0], [1, 0, 1], [0, 0, 0], [0, 1, 1]]
+    assert judge(case, {"best_paths": paths}).status == "passed"
+    repeated = judge(case, {"best_paths": [*paths[:4], paths[1]]})
+    assert repeated.faults == {"best_paths": "best_paths[4] repeats an earlier path"}
+
+
+def test_a_gradient_by_one_triangle_of_a_covariance_is_accepted():
+    case = next(case for case in CASES if case.id == "gradient/gaussian-full")
+    both = np.array(case.expected["gradient_covariances"])
+    assert (
+        judge(case, {"gradient_covariances": np.tril(both) + np.tril(both, -1)}).status == "passed"
+    )
+    assert judge(case, {"gradient_covariances": np.tril(both)}).status == "failed"
 
 
 def test_any_best_path_is_accepted_on_a_tie():

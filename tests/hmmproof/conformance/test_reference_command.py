@@ -72,6 +72,31 @@ def test_the_variants(reference):
     assert "log P(o)\n  -0.25\n" in reference(logs).output
 
 
+def test_a_gaussian_and_the_gradient(reference):
+    change = {
+        "initial": [1],
+        "transition": [[1]],
+        "emission": None,
+        "means": [0],
+        "covariances": [4],
+    }
+    change["observations"] = [0.1, None, "1/2"]
+    result = json.loads(reference(change, "--format", "json").output)
+    found = result["certified"]
+    assert (found["new_means"], found["new_covariances"], result["exact"]) == ([0.3], [0.04], {})
+    assert (found["gradient_means"], found["gradient_transition"]) == ([0.15], [[2]])
+    assert "new_covariances: after one step" in reference(change).output
+
+
+def test_long_work_shows_progress_in_a_terminal_only(reference, monkeypatch):
+    assert reference(TEXT).stderr == ""
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    result = reference(TEXT, "--format", "json")
+    assert "Computing gradient" in result.stderr
+    assert json.loads(result.stdout)["format"] == 1
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -83,6 +108,8 @@ def test_the_variants(reference):
         ("[]", "expected an object"),
         ("{}", "the field 'initial' is missing"),
         (TEXT.replace('"comment"', '"initial"'), "'initial' is given twice"),
+        ({"means": [0, 1], "covariances": [1, 1]}, "in place of emission"),
+        ({"emission": None, "means": [0, 1]}, "needs both means and covariances"),
         ({"transitions": 1}, "did you mean 'transition'?"),
         ({"\x1b[2J": 1}, r"unknown field '\x1b[2J'"),
         ({"initial": {"a": 1}}, "initial is"),
