@@ -19,7 +19,7 @@ if __name__ == "__main__":
     columns = {}
     for name in LIBRARIES:
         try:
-            tags = Report(list(run([name], cases()))).by_tag()
+            tags = Report(list(run([name], cases(), timeout=300))).by_tag()
         except CannotStart as error:
             print(error)
         else:

@@ -20,7 +20,7 @@ SIZES = [
     (4, 1, "diagonal", 1, "dense", 200_000),
     (8, 8, "diagonal", 1, "dense", 100_000),
     (8, 8, "full", 1, "dense", 100_000),
-    (32, 39, "diagonal", 1, "dense", 30_000),
+    (32, 39, "diagonal", 1, "dense", 10_000),
     (8, 39, "full", 1, "dense", 10_000),
     (4, 1, "diagonal", 6, "dense", 200_000),
     (8, 8, "diagonal", 6, "dense", 100_000),

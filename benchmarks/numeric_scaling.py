@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hmmproof import HMM
+from hmmproof import HMM, Gaussian
 
 N = 4
 RANDOM = np.random.default_rng(0)
 MODEL = HMM(*(RANDOM.dirichlet(np.ones(N), shape) for shape in ((), N, N)))
+GAUSSIAN = HMM(MODEL.initial, MODEL.transition, Gaussian(np.arange(N), np.ones(N)))
 
 
 def resident(field):
@@ -26,9 +27,9 @@ def measure(run, given, rounds=5):
     times, peak = [], 0
     for _ in range(rounds):
         Path("/proc/self/clear_refs").write_text("5")  # resets this process's peak
-        before, start = resident("VmRSS"), time.perf_counter()
+        before, start = resident("VmRSS"), time.process_time()
         run(**given)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
         peak = max(peak, resident("VmHWM") - before)
     return min(times), peak
 
@@ -48,12 +49,15 @@ def main():
     for steps in 10**6, 10**7:
         inputs = {
             "symbols": {"observations": MODEL.sample(steps, seed=0).observations},
-            # The worst case: each step needs new exponents.
+            # The states are far apart, and in a new order, at every step.
             "extreme logs": {"log_likelihoods": -1e4 * RANDOM.random((steps, N))},
         }
         for form, given in inputs.items():
             for run in MODEL.log_likelihood, MODEL.smooth:
                 report(form, run.__name__, steps, *measure(run, given))
+    given = {"observations": GAUSSIAN.sample(10**6, seed=0).observations}
+    for run in GAUSSIAN.log_likelihood, GAUSSIAN.smooth:
+        report("points, D=1", run.__name__, 10**6, *measure(run, given))
     given = {"observations": MODEL.sample(10**5, seed=0).observations}
     report("symbols", "certified", 10**5, *measure(certified, given, rounds=1))
 

@@ -9,11 +9,12 @@ import numpy as np
 from . import shared_scale
 from .arrays import Floats, Integers, frozen
 from .densities import Whitening, log_densities
-from .lanes import aligned_zeros, padded
+from .lanes import WIDTH, aligned_zeros, padded
 from .moments import Moments, moments, weights_of
 from .observations import LARGEST_LOG_SUM
 from .shared_scale import GAMMA_LIFT, LEAST_WEIGHT, PAIR_LIFT, Scaled
 from .sweeps import Sweeps, Visits, WideSweeps
+from .turning import turn
 from .wide import Wide
 
 _SLAB = 2**14  # logarithms at a time, which stay in the cache from one kernel to the next
@@ -35,7 +36,8 @@ class LogSweeps(Sweeps):
         sizes = np.empty(self.steps)
         for steps, highs, lows in self._slabs():
             count = steps.stop - steps.start
-            table[steps], low[steps] = highs[:, :count].T, lows[:, :count].T
+            turn(highs, table[steps])
+            turn(lows, low[steps])
             sizes[steps] = abs(highs[:, :count]).max(0)
         if not (
             np.add.reduceat(np.minimum(sizes, 1e30), self.evidence.bounds[:-1]) <= LARGEST_LOG_SUM
@@ -124,11 +126,13 @@ class LogSweeps(Sweeps):
     def _slabs(self) -> Iterator[tuple[slice, Floats, Floats]]:
         """Some steps, and their logarithms [i, t] as pairs of doubles, in reused arrays."""
         length = padded(min(self.steps, max(64, _SLAB // self.states)))
-        high, low = aligned_zeros(2, self.states, length)
+        # Rows that were a power of two apart would evict each other from the cache.
+        high, low = aligned_zeros(2, self.states, length | WIDTH)
         for first in range(0, self.steps, length):
             steps = slice(first, min(first + length, self.steps))
             if self.gaussian:
                 log_densities(self.gaussian, self.evidence.points[steps], high, low)
             else:
-                high[:, : steps.stop - first], low[:] = self.evidence.table[steps].T, 0
+                turn(self.evidence.table[steps], high)
+                low.fill(0)
             yield steps, high, low

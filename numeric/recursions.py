@@ -41,11 +41,8 @@ def forward(
                 matrix = chain.transition[t - first if varying else 0]
                 moved = advance(n, message, matrix, moved or varying, False)
             t += 1
-        total, unit = 0.0, ZERO
-        for i in range(n):
-            term, exponent = multiply(message.after[i], message.exponent[i], chain.end[i])
-            total, unit = add(total, unit, term, exponent)
-        totals.mantissa[sequence], totals.exponent[sequence] = split(total, unit)
+        after = Wide(message.after, message.exponent)
+        totals.mantissa[sequence], totals.exponent[sequence] = likelihood_of(after, chain.end)
     return row
 
 
@@ -135,15 +132,33 @@ def viterbi(
                 moved = advance(n, message, matrix, moved or varying, True)
                 _copy(n, message.source, sources[t])
             t += 1
-        state, best, unit = 0, 0.0, ZERO
-        for i in range(n):
-            score, exponent = multiply(message.after[i], message.exponent[i], chain.end[i])
-            if exponent > unit or (exponent == unit and score > best):
-                state, best, unit = i, score, exponent
-        totals.mantissa[sequence], totals.exponent[sequence] = best, unit
-        path[last] = state
-        for t in range(last - 1, first - 1, -1):
-            path[t] = state = sources[t, state]
+        after, steps = Wide(message.after, message.exponent), slice(first, last + 1)
+        best = trace_back(after, chain.end, sources[steps], path[steps])
+        totals.mantissa[sequence], totals.exponent[sequence] = best
+
+
+@inline
+def likelihood_of(alpha: Wide, end: Floats) -> tuple[float, int]:
+    """From the last step's alpha."""
+    total, unit = 0.0, ZERO
+    for i in range(len(end)):
+        term, exponent = multiply(alpha.mantissa[i], alpha.exponent[i], end[i])
+        total, unit = add(total, unit, term, exponent)
+    return split(total, unit)
+
+
+@inline
+def trace_back(delta: Wide, end: Floats, sources: Array, path: Integers) -> tuple[float, int]:
+    """Fills in one sequence's best path from its last step's delta, and returns its probability."""
+    state, best, unit = 0, 0.0, ZERO
+    for i in range(len(end)):
+        score, exponent = multiply(delta.mantissa[i], delta.exponent[i], end[i])
+        if exponent > unit or (exponent == unit and score > best):
+            state, best, unit = i, score, exponent
+    path[-1] = state
+    for t in range(len(path) - 2, -1, -1):
+        path[t] = state = sources[t, state]
+    return best, unit
 
 
 @inline

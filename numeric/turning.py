@@ -3,13 +3,13 @@
 import numpy as np
 
 from .arrays import Floats
-from .jit import helper, inline
+from .jit import inline, kernel
 from .lanes import WIDTH, load_part, repeat, store_part, zip_back, zip_front
 
 Tile = tuple[Floats, Floats, Floats, Floats, Floats, Floats, Floats, Floats]
 
 
-@helper
+@kernel
 def turn(source: Floats, target: Floats) -> None:
     """target[j, i] = source[i, j] as far as the target goes, with zeros past the source's edges."""
     columns, rows = target.shape

@@ -13,7 +13,8 @@ from . import wide_lanes as wide
 from .arrays import Chain, Evidence, Integers
 from .jit import inline, kernel
 from .lanes import WIDTH, blocks, load, repeat, store_part, total
-from .wide import ZERO, Wide, add, multiply, split
+from .recursions import likelihood_of, trace_back
+from .wide import Wide
 from .wide_message import WideMessage, advance, likelihoods, look_at, observe, start, use
 
 # What `backward` leaves in place of the predictions.
@@ -52,11 +53,8 @@ def forward(
                 if varying:
                     use(message, chain.transition[t - first])
                 advance(n, message, top, False)
-        likelihood, unit = 0.0, ZERO
-        for i in range(n):
-            term, exponent = _stopping(chain, message, i)
-            likelihood, unit = add(likelihood, unit, term, exponent)
-        totals.mantissa[sequence], totals.exponent[sequence] = split(likelihood, unit)
+        likelihood = likelihood_of(message.after, chain.end)
+        totals.mantissa[sequence], totals.exponent[sequence] = likelihood
 
 
 @kernel
@@ -176,17 +174,7 @@ def viterbi(
                 advance(n, message, top, True)
                 for block in range(blocks(n)):
                     store_part(sources[t], block * WIDTH, load(message.source, block * WIDTH))
-        state, best, unit = 0, 0.0, ZERO
-        for i in range(n):
-            score, exponent = _stopping(chain, message, i)
-            if exponent > unit or (exponent == unit and score > best):
-                state, best, unit = i, score, exponent
-        totals.mantissa[sequence], totals.exponent[sequence] = best, unit
-        path[last] = state
-        for t in range(last - 1, first - 1, -1):
-            path[t] = state = sources[t, state]
-
-
-@inline
-def _stopping(chain: Chain, message: WideMessage, i: int) -> tuple[float, int]:
-    return multiply(message.after.mantissa[i], message.after.exponent[i], chain.end[i])
+        best = trace_back(
+            message.after, chain.end, sources[first : last + 1], path[first : last + 1]
+        )
+        totals.mantissa[sequence], totals.exponent[sequence] = best

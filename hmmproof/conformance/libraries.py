@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -199,6 +200,11 @@ _ADAPTERS: dict[str, Callable[[dict[str, Any]], Answer]] = {
     "dynamax": _dynamax,
     "pomegranate": _pomegranate,
 }
+_MODULES = {
+    "hmmlearn": "hmmlearn.hmm",
+    "dynamax": "dynamax.hidden_markov_model",
+    "pomegranate": "pomegranate.hmm",
+}
 
 
 def __getattr__(name: str) -> Callable[[dict[str, Any]], Answer]:
@@ -208,4 +214,5 @@ def __getattr__(name: str) -> Callable[[dict[str, Any]], Answer]:
     library = name.partition("_")[0]
     if find_spec(library) is None:
         raise ModuleNotFoundError(f"{library} is not installed beside hmmproof")
+    import_module(_MODULES[library])  # now, or its seconds would count against the first case
     return _ADAPTERS[name]
