@@ -27,6 +27,7 @@ _MOST_DRAWS, _MOST_DRAWN_STEPS, _RANKS = 4000, 1_000_000, 5
 _SHORT = 10**30  # a fraction is short when both its parts are below this
 
 # A request of the conformance protocol is a model file too.
+_DEEPEST = 8  # no field has nearly so many axes
 _FIELDS = (*MODEL_FIELDS, *EVIDENCE_FIELDS, "id", "features", "count", "k", "comment")
 
 
@@ -64,6 +65,11 @@ def read_fields(path: Path) -> dict[str, Any]:
             near = get_close_matches(name.lower()[:40], _FIELDS, 1)
             hint = f"did you mean {near[0]!r}?" if near else f"the fields are {', '.join(_FIELDS)}"
             raise ValueError(f"unknown field {name[:40]!r}; {hint}")
+        inner = fields[name]
+        for _ in range(_DEEPEST):
+            inner = inner[0] if isinstance(inner, list) and inner else None
+        if inner is not None:
+            raise ValueError(f"the lists in {name!r} are nested too deeply")
     for name in "initial", "transition":
         if name not in fields:
             raise ValueError(f"the field {name!r} is missing")

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from .. import terms as tm
 from ..model import BadModel, Model, Parent, Variable, hmm, markov_chain, no_model
-from ..notation import habits
+from ..notation import cues, habits
 from ..notation.cues import Named
 from ..notation.letters import Letters
 from ..notation.sections import Section
@@ -64,7 +64,8 @@ def settings(
         letters = content.letters
         outer = own.get(section.parent or section, Setting())
         base = _following(kept, letters)
-        if base.origin == UNSTATED and (id(letters) in shown or on_topic or letters.declared):
+        by_default = on_topic and not any(map(_is_announced, _statements(content)))
+        if base.origin == UNSTATED and (id(letters) in shown or by_default or letters.declared):
             base = _named(Named.HMM, letters, SHOWN)
         named = _named(section.named, letters) if section.named else None
         # A declaration that stands before all formulas of its section is for what follows.
@@ -156,10 +157,18 @@ def _parts_with_hmm_symbols(contents: Mapping[Section, Content]) -> set[int]:
     return shown
 
 
+def _statements(content: Content) -> list[Statement]:
+    chains = (list(group) for _, group in groupby(content.relations, lambda r: r.passage))
+    return [statement for chain in chains if (statement := factors.statement(chain))]
+
+
+def _is_announced(statement: Statement) -> bool:
+    return statement.kind == "joint" and cues.brings_a_model(statement.relation.passage.lead)
+
+
 def _stated(base: Setting, content: Content, section: Section) -> Setting:
     """The setting after a section's own statements."""
-    chains = [list(group) for _, group in groupby(content.relations, lambda r: r.passage)]
-    found = [statement for chain in chains if (statement := factors.statement(chain))]
+    found = _statements(content)
     if content.declared:
         base = Setting(content.declared, DECLARED)
     agreeing = [s for s in found if s.kind != "table" and _agrees(s, base.model)]
@@ -195,6 +204,8 @@ def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
     in_use = base.kind and (base.origin != SHOWN or relation.passage.notation.letters.chains)
     if not relation.sides or (base.model.timed and not timed and in_use):
         return False
+    if base.origin == SHOWN and _is_announced(statement):
+        return True
     if statement.kind == "table":
         dated = any(tm.TIME in name.sorts for name in relation.names)
         lags = [parent.lag for v in variables for parent in v.parents if parent.variable == v.name]

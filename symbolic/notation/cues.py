@@ -46,7 +46,7 @@ _NAMES = {
     ),
     Named.OTHER: _pattern(
         r"\bCRFs?\b|random field|bayes(?:ian)? net|belief net|na[iï]ve bayes"
-        r"|markov (?:net|decision)|reinforcement learning|diffusion model"
+        r"|markov (?:net|decision)|reinforcement learning|diffusion model|any joint distribution"
         r"|随机场|贝叶斯网|朴素贝叶斯"
     ),
     Named.CHAIN: _pattern(

@@ -276,9 +276,9 @@ def _parameters(survey: Survey, notation: Notation) -> frozenset[str]:
         if len(letter) == 1:  # a Latin letter is an event, unless it stands beside a sequence
             listed = [item.variable for events, _ in using for item in events]
             variables = [node for node in listed if node.text not in habits.PARAMETERS]
-            return not using or (
-                bool(variables) and all(_is_sequential(notation, node) for node in variables)
-            )
+            if not using:
+                return not has(survey.items, letter)  # it may stand in an independence
+            return bool(variables) and all(_is_sequential(notation, node) for node in variables)
         return letter not in letters.random or (
             not asked and len(using) == len(survey.probabilities)
         )

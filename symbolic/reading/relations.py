@@ -173,7 +173,8 @@ class Relation:
     def lists_entries(self) -> bool:
         """`A = a_{11} ... a_{NN}`, or `B = b_i(o_t)`."""
         left, right = (reading.member.nodes for reading in self.readings)
-        if len(left) != 1 or any(n.is_mark("\\sum", "\\prod", "+", "-") for n in right):
+        calculates = any(n.is_mark("\\sum", "\\prod", "+", "-") for n in right)
+        if self.sign not in EQUALS or len(left) != 1 or calculates:
             return False
         while len(right) == 1 and right[0].kind in (Kind.GROUP, Kind.TABLE):
             right = right[0].body

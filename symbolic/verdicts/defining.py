@@ -30,6 +30,8 @@ def of_a_model(example: worked.Example, relation: Relation, scope: Scope) -> Fin
     if isinstance(decision, Holds):
         known = setting.origin not in (STATED, DECLARED) or setting.model.is_hmm
         return passed(claim, decision) if known else replace(finding, claim=claim, holds=decision)
+    if len({variable.first for variable in setting.model.variables if variable.timed}) > 1:
+        return finding  # where its variables start apart, the first factors are the author's choice
     # Its factors are the model's, so only its ranges or its first factors can be wrong.
     starts = any(isinstance(p, tm.Prob) and not p.given for p in tm.walk(claim.right))
     understood = isinstance(decision, Nowhere) and not starts  # p(z_1 | z_0) stands for p(z_1)

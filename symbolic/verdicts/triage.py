@@ -75,7 +75,8 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
     about = is_about_a_model(relation, solution)
     if not (left or right or all(numbers) or (about and any(values))):
         return NO_CLAIM
-    if not (left or right or relation.has_decimals or solution.holds(relation)):
+    counts = relation.has_decimals or (all(numbers) and not relation.is_inline)
+    if not (left or right or counts or solution.holds(relation)):
         return NO_CLAIM  # sizes or whole numbers beside a probability, as in a note on shapes
     lone = relation.left.is_one_probability or (
         relation.left.is_one_symbol and not _is_timed(relation)

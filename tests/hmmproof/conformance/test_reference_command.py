@@ -117,6 +117,7 @@ def test_long_work_shows_progress_in_a_terminal_only(reference, monkeypatch):
         ({"observations": [1, 2, 3]}, "observations[2] is 3, but the symbols are 0 to 2"),
         ({"observations": "0102"}, "observations must be a flat list"),
         ({"observations": [0] * 1_000_001}, "the limit is 4,000,000"),
+        ({"initial": json.loads("[" * 40 + '"1/2"' + "]" * 40)}, "nested too deeply"),
         ({"lengths": [[1], [1, 2]]}, "lengths has rows of different lengths"),
     ],
     ids=lambda value: str(value)[:30].strip(),
