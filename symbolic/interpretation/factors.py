@@ -135,10 +135,8 @@ def _statement(relation: Relation, head: tm.Term, body: tm.Term) -> Statement | 
         ):
             return Statement(relation, variables, "assumption", firsts)
         return None
-    runs = all(
-        tm.extent(e).sort in timeless or tm.extent(e).start != tm.extent(e).stop
-        for e in head.events
-    )
+    paths = map(tm.extent, head.events + head.given)
+    runs = all(path.sort in timeless or path.start != path.stop for path in paths)
     given = {tm.extent(event).sort for event in head.given}
     parents = {parent.variable for variable in variables for parent in variable.parents}
     if (

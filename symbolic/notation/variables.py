@@ -12,7 +12,7 @@ from ..syntax.nodes import Kind, descend, spelling
 from . import cues, habits, shapes
 from .letters import Letters
 from .mentions import Mention, Survey, family, is_complement, mention
-from .shapes import offset
+from .shapes import Offset, offset
 
 Declared = Mapping[str, list[str]]
 _DECLARED, _IN_WORDS = 100, 4  # the weight of each against that of one formula's shape
@@ -269,6 +269,7 @@ def _time(survey: Survey, letters: Letters, declared: Declared, before: Letters)
         singles = observed + variables * (alone and not observed and _has_no_names(survey))
         starts.update(m.first.by for m in singles if not m.first.letter and not m.first.by)
     origin = int(starts[1] >= starts[0]) if starts[0] or starts[1] else before.lettering.origin
+    origin = origin or _start_apart(survey)
     origin = int(declared.get("first-time", [origin])[0])
 
     ends = [end for m in counted for end in (m.first, m.last) if end.letter in lengths]
@@ -282,6 +283,16 @@ def _time(survey: Survey, letters: Letters, declared: Declared, before: Letters)
         mixed_origins=bool(starts[0] and starts[1]) and "first-time" not in declared,
         lettering=Lettering(time, lengths[0], origin, last * (not origin)),
     )
+
+
+def _start_apart(survey: Survey) -> bool:
+    """Whether one joint has a variable from time 0, and another that never has that time."""
+    early = {m.family for m in survey.mentions if m.first == Offset("", 0)}
+    for events, given in survey.dated:
+        runs = [m for m in events + given if m.last.letter.isupper() and not m.first.letter]
+        if {m.family for m in runs if m.first.by} - early and any(not m.first.by for m in runs):
+            return True
+    return False
 
 
 def _has_no_names(survey: Survey) -> bool:
