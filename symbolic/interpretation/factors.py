@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from .. import terms as tm
 from ..model import BadModel, Model, Parent, Variable, no_model, with_any_law
+from ..notation import cues
 from ..reading.relations import PROPORTIONAL, Relation
 from ..terms import ALWAYS, TIME, Fold, Op, Prob, Sort
 from .entries import singles
@@ -66,7 +67,9 @@ def _firsts(node: object, timeless: set[Sort]) -> tuple[tuple[Sort, int], ...]:
 
 
 def declared(product: tm.Term, timeless: set[Sort]) -> Model:
-    return assembled(_factors(product, timeless), _firsts(product, timeless), timeless)
+    if not (variables := list(_factors(product, timeless))):
+        raise BadModel("none of its factors is for every time")
+    return assembled(variables, _firsts(product, timeless), timeless)
 
 
 def assembled(
@@ -88,7 +91,7 @@ def statement(chain: list[Relation]) -> Statement | None:
     In a chain that starts from the chain rule, the last product of probabilities is the statement.
     """
     head = chain[0].sides
-    if not head or chain[0].sign not in ("=", ":="):
+    if not head or chain[0].sign not in ("=", ":=") or cues.concludes(chain[0].passage.lead):
         return None
     found = None
     for relation in chain:

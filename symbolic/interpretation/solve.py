@@ -214,15 +214,15 @@ class Solution:
             and not self.names.is_usual(name, stated)
         )
         # A definition that names a second set of parameters does so on purpose.
-        second = any(getattr(part, "version", 0) > 1 for part in tm.walk(body))
-        for rival in rivals if stated.statements and not second else ():
-            meant = rival.sense.meaning
+        version = max(getattr(part, "version", 0) for part in tm.walk(body))
+        for rival in rivals if stated.statements and version < 2 else ():
+            meant, trial = rival.sense.meaning, self.glossary.giving(name, rival.sense)
             expected = usual and meant.body == usual.meaning.body
             near = odd and meant.label and tm.uses(meant.body, tm.Log) == tm.uses(body, tm.Log)
             needed = 2 if isinstance(body, tm.Entry) else 1
-            if expected and self.holds(
-                stated.statements[0], self.glossary.giving(name, rival.sense)
-            ):
+            if expected and self.holds(stated.statements[0], trial):
+                if version:
+                    continue  # the two differ only in that one names its parameters
                 # It is the usual meaning, written in a form that has no value at some time.
                 self._adopt(name, replace(stated, meaning=meant))
                 return True

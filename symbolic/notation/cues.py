@@ -191,6 +191,10 @@ def departs(text: str) -> bool:
     return any(adopts(sentence) for sentence in found)
 
 
+def concludes(words: str) -> bool:
+    return words.rstrip().lower().endswith("follows that")
+
+
 def brings_a_model(words: str) -> bool:
     return bool(_ANOTHER.search(words))
 

@@ -317,7 +317,7 @@ def _lengths(
     small = Counter(
         end.letter
         for end in (*futures, *(m.last for m in named), *tops, *pasts)
-        if end and end.letter not in {*moving, *bound, "", time, "c"}
+        if end and end.letter not in {*moving, *bound, "", time, "t", "c"}
     )
     earlier = [k for k in before.lengths if k not in {*moving, *bound, time} and before.lead]
     return list(dict.fromkeys([*(found or [k for k, _ in small.most_common(1)] or earlier), "T"]))

@@ -132,6 +132,7 @@ def test_the_project_declares_for_all_its_documents(tmp_path):
         ("hidden=z observed=z", "both hidden and observed"),
         ("assume the chain is symmetric", "needs a formula"),
         ("model p(x_t | z_t) p(z_t | x_t)", "cycle"),
+        ("model p(x_1) p(x_T | x_1)", "this is no model"),
         ("macros=../own.tex", "outside the project"),
     ],
 )
