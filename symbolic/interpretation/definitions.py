@@ -51,7 +51,9 @@ def clauses(relation: Relation, model: Model) -> list[Clause]:
         or bool(relation.number)
     )
     options = [(left, right, False)] * (not relation.number and relation.sign != "=:")
-    options += [(right, left, True)] * backwards
+    # A message means what its edge says, so a probability before it is a claim.
+    message = isinstance(right, tm.Use) and "\\to" in right.name.key and relation.sign == "="
+    options += [(right, left, True)] * (backwards and not (message and isinstance(left, tm.Prob)))
     found = (_clause(relation, *option, model) for option in options)
     return [clause for clause in found if clause]
 

@@ -85,14 +85,20 @@ def from_time_zero(claim: Claim, stated: bool) -> Iterator[Claim]:
         yield claim
     start = tm.one_at(chain.name, Time("", 0))
     parts = list(tm.walk(claim, unfold=True))
-    if (
-        not any(isinstance(part, Entry) and not part.factor.parents for part in parts)
-        and start not in parts
-    ):
-        # With z_0 given throughout, p(z_1 | z_0) is the initial distribution.
-        yield tm.transform(
-            claim, lambda p: replace(p, given=(*p.given, start)) if isinstance(p, Prob) else p
-        )
+    opens = any(isinstance(part, Entry) and not part.factor.parents for part in parts)
+    listed = any(
+        isinstance(p, Path) and (p.sort, p.start) == (start.sort, start.start) for p in parts
+    )
+    if not opens and not listed:
+        yield given_the_start(claim)  # then p(z_1 | z_0) is the initial distribution
     whole = Path(chain.name, FIRST, LAST)
     if whole in parts:
         yield tm.replaced(claim, {whole: replace(whole, start=start.start)})
+
+
+def given_the_start(claim: Claim) -> Claim:
+    """With the first chain's state at time 0 given in every probability."""
+    start = tm.one_at(claim.model.variables[0].name, tm.ALWAYS)
+    return tm.transform(
+        claim, lambda p: replace(p, given=(*p.given, start)) if isinstance(p, Prob) else p
+    )

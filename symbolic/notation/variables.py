@@ -163,7 +163,9 @@ def _roles(
         paired = together[frozenset((name, partner))] and not _in_one_product(survey, name, role)
         if apart and "^" not in name and abs(score[name]) >= 1 and (takes or paired):
             chains[name] = role
-    kept = {k: s for k, s in before.chains.items() if s in (state, symbol) and before.lead}
+    # The text before lends its variables only to a part that shares one, or has none.
+    goes_on = before.lead and (not uses or uses.keys() & before.chains.keys())
+    kept = {k: s for k, s in before.chains.items() if s in (state, symbol) and goes_on}
     return Letters(kept | chains, state, symbol, lead)
 
 

@@ -13,6 +13,7 @@ from ..interpretation.candidates import chooses, estimate
 from ..interpretation.claims import uses_the_data
 from ..interpretation.glossary import names_in
 from ..interpretation.solve import Solution
+from ..interpretation.unsaid import given_the_start
 from ..interpretation.versions import with_versions
 from ..reading.context import Choice
 from ..reading.relations import PROPORTIONAL, Relation
@@ -63,6 +64,10 @@ def _of_the_names(relation: Relation, solution: Solution, claim: Claim) -> _Read
         yield tm.replaced(claim, logs), "its names stand for logs"
     written = {p.version for p in tm.walk(relation.sides) if isinstance(p, tm.Prob | tm.Entry)}
     deliberate = len(written) > 1 and not claim.at_least and _tells_sets_apart(solution)
+    bodies = (sense.meaning.body for sense in solution.glossary.senses.values())
+    drawn = any(isinstance(body, tm.Entry) and not body.factor.parents for body in bodies)
+    if claim.model.timed and claim.model.variables[0].first == 0 and not drawn:
+        yield given_the_start(claim), "the state at time 0 is fixed"
     if parameter_sets(claim) > 1 and not deliberate:
         yield with_versions(claim, {}), "its parameter sets are one"
     counts = uses_the_data(claim) and tm.uses(relation.sides, tm.Times)

@@ -22,7 +22,6 @@ VERDICTS = {
     for lines, _, expected in (case.values for case in CASES)
 }
 DOCUMENTS = list(VERDICTS)
-NAMED = [text for text in DOCUMENTS if re.match(r"# .*(Markov|HMM)", text)]
 PASSED = {"proved", "verified"}
 
 FORMULA = re.compile(r"\$\$?[^$]+\$\$?")
@@ -128,7 +127,7 @@ def test_renaming_letters_keeps_every_verdict(text):
 @each_document
 def test_a_far_remark_changes_no_verdict(text):
     first, last = random.Random(text).sample(REMARKS, 2)
-    preface = f"# Preface\n\n{first}\n\n"
+    preface = f"# Preface\n\n{first} {REDEFINITION}\n\n"
     whole = f"{preface}{text}\n\n# Appendix\n\n{last} {REDEFINITION}"
     start = preface.count("\n") + 1
     rows = range(start, start + text.count("\n") + 1)
@@ -137,7 +136,7 @@ def test_a_far_remark_changes_no_verdict(text):
 
 
 @each_document
-def test_appending_a_document_that_names_its_model_keeps_the_verdicts_of_both(text):
-    later = random.Random(text).choice([other for other in NAMED if other != text])
+def test_appending_a_document_keeps_the_verdicts_of_both(text):
+    later = random.Random(text).choice([other for other in DOCUMENTS if other != text])
     whole = f"{text}\n\n{later}"
     assert verdicts(whole) == VERDICTS[text] + VERDICTS[later], whole
