@@ -69,7 +69,9 @@ def _by_model(section: Section, content: Content) -> Iterator[tuple[Section, Con
         head = chain[0].sides and chain[0].sides[0]
         if found and found.kind == "joint" and isinstance(head, tm.Prob) and not head.given:
             variables = {variable.name for variable in found.variables}
-            if stated and not variables < stated and cues.brings_a_model(passage.lead):
+            # Small networks come in galleries, so any words may bring in the next.
+            brought = passage.lead if chain[0].timeless else cues.brings_a_model(passage.lead)
+            if stated and not variables < stated and brought:
                 parts.append([])
             stated |= variables
         parts[-1] += chain

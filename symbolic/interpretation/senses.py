@@ -138,7 +138,7 @@ class Names:
             return "best path's probability"
         if TIME in name.sorts or name.mark or not name.sorts:
             return None
-        if name.letter in ("a", "A", "\\pi") and len(name.sorts) == 1:
+        if name.letter in ("a", "A", "\\pi") and name.key != "a" and len(name.sorts) == 1:
             return "end" if name.key.endswith("_{end}") else "start"
         first = self.candidates(name)[0].body
         tables = (sense.meaning.body for sense in glossary.senses.values())

@@ -143,6 +143,8 @@ class Context:
             self.trace.guesses.append(f"the range of {inner[2].text} is not stated")
             return tm.Time(var, time.offset + sign * (letters.lettering.origin - 1), lag, sign)
         self.trace.sites.append((Role.TIME, nodes))
+        if written.letter.isupper() and written.letter not in {*letters.lengths, *letters.times}:
+            self.trace.guesses.append(f"{written.letter} may be a label, and no time")
         if letters.mixed_origins and not written.letter:
             self.trace.guesses.append("the text starts its times both at 0 and at 1")
         return time

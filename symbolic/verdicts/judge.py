@@ -14,6 +14,8 @@ from ..terms import TIME, Name
 from . import claiming, defining, evidence, triage, worked
 from .finding import Finding, unchecked
 
+_HABIT = 4  # chains
+
 
 class Judge:
     """Takes a document's steps in order, since a worked example uses the latest numbers."""
@@ -47,9 +49,12 @@ class Judge:
         if not about and not relation.has_decimals:
             return triage.NO_CLAIM
         if about and (slip := _slip(relation, scope)):
-            if slip.of_sets and not best.interpretation.setting.model.is_hmm:
+            # A limit that recurs is no slip: the letter counts something else than was inferred.
+            uses = _chains_with(slip, scope) if slip.of_sets else 1
+            if slip.of_sets and (1 < uses < _HABIT or not best.interpretation.setting.model.is_hmm):
                 raise Unclear("it is not clear what this sum or product runs over", slip.span)
-            return Finding(Verdict.MALFORMED, str(slip), slip=slip)
+            if uses < _HABIT:
+                return Finding(Verdict.MALFORMED, str(slip), slip=slip)
         if relation in best.interpretation.setting.statements:
             return defining.of_a_model(self.example, relation, scope)
         if relation in scope.suppositions:
@@ -75,6 +80,11 @@ def _slip(relation: Relation, scope: Scope) -> Slip | None:
     slips = [relation.left.slip if not relation.number else None, relation.right.slip]
     slips += (clause.slip for clause in clauses if clause.relation is relation)
     return next(filter(None, slips), None)
+
+
+def _chains_with(slip: Slip, scope: Scope) -> int:
+    readings = ((r.passage, reading) for r in scope.relations for reading in r.readings)
+    return len({passage for passage, it in readings if it.slip and str(it.slip) == str(slip)})
 
 
 def _stray_index(relation: Relation, scope: Scope) -> tuple[Value, Slip] | None:

@@ -63,7 +63,10 @@ def _of_the_names(relation: Relation, solution: Solution, claim: Claim) -> _Read
         logs = {name: tm.Log(name) for name in meanings}
         yield tm.replaced(claim, logs), "its names stand for logs"
     written = {p.version for p in tm.walk(relation.sides) if isinstance(p, tm.Prob | tm.Entry)}
-    deliberate = len(written) > 1 and not claim.at_least and _tells_sets_apart(solution)
+    silent = any(isinstance(body, tm.Prob) and not body.version for body in meanings.values())
+    deliberate = (
+        len(written) > 1 and not silent and not claim.at_least and _tells_sets_apart(solution)
+    )
     bodies = (sense.meaning.body for sense in solution.glossary.senses.values())
     drawn = any(isinstance(body, tm.Entry) and not body.factor.parents for body in bodies)
     if claim.model.timed and claim.model.variables[0].first == 0 and not drawn:
