@@ -201,7 +201,9 @@ def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
     relation, variables = statement.relation, statement.variables
     mentioned = {v.name for v in variables} | {p.variable for v in variables for p in v.parents}
     timed = any(variable.timed for variable in variables)
-    in_use = base.kind and (base.origin != SHOWN or relation.passage.notation.letters.chains)
+    described = {v.name for v in variables} == mentioned
+    by_default = base.origin == SHOWN and not relation.passage.notation.letters.chains
+    in_use = base.kind and not (by_default and described)
     if not relation.sides or (base.model.timed and not timed and in_use):
         return False
     if base.origin == SHOWN and _is_announced(statement):
@@ -212,7 +214,6 @@ def _replaces(statement: Statement, base: Setting, section: Section) -> bool:
         return bool(base.kind) and not dated and len(mentioned) == 1 and sorted(lags)[:2] == [1, 2]
     if not mentioned <= set(base.model.named):
         return statement.kind == "joint" or base.origin == SHOWN or bool(section.named)
-    described = {v.name for v in variables} == mentioned
     whole = (
         statement.kind == "joint" and mentioned == set(base.model.named) and (timed or described)
     )

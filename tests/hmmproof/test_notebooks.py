@@ -38,6 +38,9 @@ def test_the_manuals_examples_run_and_give_what_their_comments_say():
     manual = (PROOFS.parent / "docs" / "notebooks.md").read_text(encoding="utf-8")
     examples = re.findall(r"```(?:python|latex)\n(.*?)```", manual, re.DOTALL)
     stated = re.findall(r"^(?:\w+ = )?(.*\S) +# (\S*\d.*)", "".join(examples), re.MULTILINE)
-    cells = [*examples, *(f"assert str({code}).rstrip('0') == {value!r}" for code, value in stated)]
+    cells = [
+        *examples,
+        *(f"assert str({code}).rstrip('0') == {value.rstrip('0')!r}" for code, value in stated),
+    ]
     assert len(stated) > 3
     nbclient.execute(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells))))
