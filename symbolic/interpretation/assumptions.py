@@ -69,7 +69,15 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
     tables = {part.factor for part in parts if isinstance(part, Entry)}
     probabilities = [part for part in parts if isinstance(part, tm.Prob)]
     sets_a_table = isinstance(tm.unfolded(sides[0]), Entry) or (entries[1] and len(tables) == 2)
-    if sets_a_table and not probabilities and not any(isinstance(p, tm.At) for p in parts):
+    # Detailed balance, and the like: the same two tables on each side, with nothing summed.
+    balances = len(tables) == 2 and all(isinstance(side, tm.Mul) for side in sides)
+    balances = balances and not any(isinstance(part, tm.Fold) for part in parts)
+    moves_only = all(table.child == claim.model.variables[0].name for table in tables)
+    if (
+        (sets_a_table or (balances and moves_only))
+        and not probabilities
+        and not any(isinstance(p, tm.At) for p in parts)
+    ):
         return True
     simple = all(
         len(p.events) == 1

@@ -77,7 +77,8 @@ def _named_stretch(context: Context, node: Node) -> list[tm.Event]:
     letter, nodes = context.letters.stretches.get(
         (node.text, "_" if node.sub else "^" * bool(script)), ("", ())
     )
-    if not nodes or node in nodes or (script and not shapes.offset(script)):
+    own = bool(nodes and node.sub) and node.text == nodes[0].text and node.font == nodes[0].font
+    if not nodes or own or node in nodes or (script and not shapes.offset(script)):
         return []
     plain = replace(context.letters, stretches={})
     notation = context.around.notation

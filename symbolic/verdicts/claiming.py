@@ -184,6 +184,8 @@ def _particular(
         return Unclear("it may give a number to one entry of a particular model", gap=Gap.EXAMPLE)
     times = [p for p in parts if isinstance(p, Time)]
     starts = tm.ALWAYS in times and claim.model.first > 0
+    if isinstance(decision, Nowhere) and tm.overshoot(claim) and not claim.model.is_hmm:
+        return Unclear("it speaks of a time after the last, which no model gives", gap=Gap.NO_MODEL)
     if claim.model.timed and tm.ALWAYS in times and tm.is_numeric(claim.right):
         return Unclear("it may speak of a start state, which the model lacks", gap=Gap.NO_MODEL)
     if isinstance(decision, Nowhere) and (
