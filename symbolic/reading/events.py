@@ -77,7 +77,8 @@ def _named_stretch(context: Context, node: Node) -> list[tm.Event]:
     letter, nodes = context.letters.stretches.get(
         (node.text, "_" if node.sub else "^" * bool(script)), ("", ())
     )
-    own = bool(nodes and node.sub) and node.text == nodes[0].text and node.font == nodes[0].font
+    # A small letter with a time is the variable itself, whatever else was set equal to it.
+    own = bool(nodes and node.sub) and node.text.islower() and node.text == nodes[0].text
     if not nodes or own or node in nodes or (script and not shapes.offset(script)):
         return []
     plain = replace(context.letters, stretches={})
