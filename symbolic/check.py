@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from hashlib import sha256
 from itertools import groupby
 
 from .document import Document
@@ -16,7 +17,7 @@ from .interpretation.scopes import Scope, scopes
 from .notation.declarations import Declarations
 from .reading.relations import Relation
 from .report import FileReport, ModelReport, Problem, Side, Step, Verdict
-from .sources.document import Formula, Item
+from .sources.document import Directive, Formula, Item
 from .verdicts.judge import Judge
 
 
@@ -27,11 +28,13 @@ def check(
     *,
     on_topic: bool = False,
     context: Iterable[Item] = (),
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[FileReport]:
     """One report for the file, then one for each file that it includes.
 
     `on_topic` says that the formulas are about an HMM even if nothing in them shows it.
     `context` comes before the items: it defines and declares, and gets no verdicts.
+    `progress` is told how many steps have been decided, and of how many.
     """
     document = Document(declarations)
     document.take(context, judged=False)
@@ -42,17 +45,22 @@ def check(
     paths = dict.fromkeys([path, *(source.path for source in document.sources)])
     steps: dict[str, list[Step]] = {name: [] for name in paths}
     earlier = Earlier(interpreted, document.judged)
-    unsorted = _steps(document, interpreted, earlier)
+    total = sum(len(scope.relations) for scope in interpreted) + len(document.layout.refused)
+    unsorted: list[_Placed] = []
+    for each in _steps(document, interpreted, earlier):
+        unsorted.append(each)
+        progress(len(unsorted), total)
     placed = sorted(unsorted, key=lambda item: document.judged[item[0]])
     for formula, _, step in placed:
         steps[formula.source.path].append(step)
     problems: dict[str, list[Problem]] = {path: earlier.problems}
     for mark in document.marks.unmet():
-        where = place(mark.source, (mark.start, len(mark.source.text)))
-        problem = Problem(
-            "this is marked to fail, but no step that it covers fails", mark.source.cell, where
-        )
+        problem = _at(mark, "this is marked to fail, but no step that it covers fails")
         problems.setdefault(mark.source.path, []).append(problem)
+        steps.setdefault(mark.source.path, [])
+    warnings: dict[str, list[Problem]] = {}
+    for mark in document.marks.idle():
+        warnings.setdefault(mark.source.path, []).append(_at(mark, "this mark covers no step"))
         steps.setdefault(mark.source.path, [])
     claiming = [scope for _, scope, step in placed if scope and step.verdict is not Verdict.SKIPPED]
     described = notation.describe(list(dict.fromkeys(claiming)))
@@ -66,9 +74,15 @@ def check(
             None,
             first,
             _models(placed, name),
+            warnings=tuple(warnings.get(name, ())),
         )
         for name, found in steps.items()
     ]
+
+
+def _at(mark: Directive, message: str) -> Problem:
+    where = place(mark.source, (mark.start, len(mark.source.text)))
+    return Problem(message, mark.source.cell, where)
 
 
 _Placed = tuple[Formula, Scope | None, Step]
@@ -106,7 +120,8 @@ def _steps(document: Document, interpreted: list[Scope], earlier: Earlier) -> It
             side = Side(text, *formula.source.position(formula.start))
             where = place(formula.source, (formula.start, formula.start + len(text)))
             step = Step(Verdict.UNCHECKED, formula.source.cell, side, side, "=", reason, where)
-            yield formula, None, replace(step, code=Gap.SOURCE.value)
+            digest = sha256(ascii(formula.latex.split()).encode()).hexdigest()[:16]
+            yield formula, None, replace(step, code=Gap.SOURCE.value, digest=digest)
 
 
 def _step(judge: Judge, relation: Relation, scope: Scope) -> Step:

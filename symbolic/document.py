@@ -21,6 +21,7 @@ from .reading.passage import Passage, defined_arrays
 from .reading.relations import relations
 from .sources import files
 from .sources.document import Directive, Formula, Heading, Item, Prose, Source, Unreadable
+from .sources.project import macro_file
 from .syntax.layout import Chain, Layout
 from .syntax.macros import Macros
 from .syntax.nodes import Nodes
@@ -50,6 +51,7 @@ class Document:
             pieces = self.sections[-1].pieces
             if isinstance(item, Heading):
                 self.sections.append(self.sections[-1].below(item.title, item.level))
+                self.marks.enter(item)
             elif isinstance(item, Prose):
                 pieces.append(item.text)
             elif isinstance(item, Formula):
@@ -143,7 +145,7 @@ class Document:
             else:
                 self.declarations.add_settings(directive.text)
                 for name in self.declarations.letters.pop("macros", []):
-                    self._declare(_macro_file(Path(directive.source.path), name) + "\n")
+                    self._declare(macro_file(Path(directive.source.path), name) + "\n")
         except (BadDeclaration, Unreadable) as error:
             raise Unreadable(f"{where}: {error}") from None
 
@@ -156,13 +158,3 @@ def _declared_model(passage: Passage, where: str) -> Model:
         return factors.declared(reading.value.term, set(reading.trace.timeless))
     except (BadModel, Unclear, Slip) as error:
         raise Unreadable(f"{where}: this is no model: {error}") from None
-
-
-def _macro_file(document: Path, name: str) -> str:
-    path = document.parent / name
-    try:
-        if not path.resolve().is_relative_to(files.project_root(document)):
-            raise Unreadable("is outside the project's folder")
-        return files.load(path)
-    except (Unreadable, ValueError, RuntimeError) as error:
-        raise Unreadable(f"{name}: {error}") from None

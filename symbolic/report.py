@@ -196,10 +196,16 @@ class Step:
     code: str | None = None  # why it is unchecked; docs/checking.md lists the codes
     condition: str | None = None  # the range that the author states with it, as LaTeX
     model: ModelReport | None = None  # the one of its file's `models` that it was decided in
+    in_baseline: bool = False  # the project's baseline records it, so it does not fail the check
+    digest: str | None = None  # of a formula that could not be read, whose sides show only a part
 
     @property
     def failed(self) -> bool:
-        return self.bug or (self.verdict.fails and self.expected is None)
+        return self.bug or (self.verdict.fails and self.expected is None and not self.in_baseline)
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.failed or (self.verdict is Verdict.UNCHECKED and not self.in_baseline)
 
 
 @dataclass(frozen=True)
@@ -220,6 +226,7 @@ class FileReport:
     error: str | None = None  # the file could not be read
     first_index: int = 1  # the number that the author gives the first state
     models: tuple[ModelReport, ...] = ()  # each at the left side of the first step about it
+    warnings: tuple[Problem, ...] = ()  # an idle mark, or a mended finding, which has no place
 
     def __post_init__(self) -> None:
         """Tells each step its model, so that a step can be drawn without its file."""

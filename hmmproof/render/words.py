@@ -43,7 +43,7 @@ def location(file: FileReport, cell: int | None, place: Place) -> str:
 
 
 def needs_attention(step: Step) -> bool:
-    return step.failed or step.verdict is Verdict.UNCHECKED
+    return step.needs_attention
 
 
 def summary(report: Report) -> str:

@@ -43,6 +43,7 @@ class Declarations:
         for setting in re.sub(r"\s*([=,])\s*", r"\1", text).split() or [""]:
             key, equals, values = setting.partition("=")
             if not equals:
-                known = "ignore, expect-fail, let, model, assume, or a setting like hidden=z"
+                marks = "ignore, ignore-section, ignore-file, expect-fail"
+                known = f"{marks}, let, model, assume, or a setting like hidden=z"
                 raise BadDeclaration(f"unknown mark {setting!r}; write {known}")
             self.add(key, [value for value in values.split(",") if value] or [""])

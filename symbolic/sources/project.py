@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -18,10 +20,28 @@ ENCODING = "utf-8-sig"
 ONLY_A_PART = "only a part of this file is included, which the tool does not follow"
 _ROOT_MARKS = (".git", "pyproject.toml")
 _TOO_LARGE = f"is larger than the limit of {FILE_BYTES // 10**6} MB"
+_UNSAVED: ContextVar[Mapping[str, str]] = ContextVar("unsaved")
+
+
+@contextmanager
+def unsaved(texts: Mapping[Path, str]) -> Iterator[None]:
+    """Within this, these texts stand in for the files at their paths, as in an editor."""
+    given = {os.path.realpath(path): text for path, text in texts.items()}
+    token = _UNSAVED.set({**_UNSAVED.get({}), **given})
+    try:
+        yield
+    finally:
+        _UNSAVED.reset(token)
+
+
+def _unsaved_text(path: Path) -> str | None:
+    return _UNSAVED.get({}).get(os.path.realpath(path))
 
 
 def load(path: Path, encoding: str = ENCODING) -> str:
     """Jupyter saves every notebook as UTF-8, whatever the other files are."""
+    if (text := _unsaved_text(path)) is not None:
+        return text
     notebook = path.suffix.lower() == ".ipynb"
     try:
         if path.is_dir():
@@ -64,6 +84,17 @@ def project_root(path: Path) -> Path:
     return next(marked, folder)
 
 
+def macro_file(document: Path, name: str) -> str:
+    """The text of the file that a document's `macros=` names."""
+    path = document.parent / name
+    try:
+        if not path.resolve().is_relative_to(project_root(document)):
+            raise Unreadable("is outside the project's folder")
+        return load(path)
+    except (Unreadable, ValueError, RuntimeError) as error:
+        raise Unreadable(f"{name}: {error}") from None
+
+
 class Project:
     """One document across its files."""
 
@@ -93,7 +124,7 @@ class Project:
 
     def _locate(self, paths: list[Path]) -> Path:
         inside = [path for path in paths if path.resolve().is_relative_to(self.root)]
-        path = next((path for path in inside if path.is_file()), None)
+        path = next((p for p in inside if p.is_file() or _unsaved_text(p) is not None), None)
         if path is None:
             outside = paths[0] not in inside
             raise Unreadable("is outside the project's folder" if outside else "does not exist")
