@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from math import prod
+from math import factorial, prod
 
 from flint import arb, fmpq
 
@@ -13,14 +13,16 @@ from .. import terms as tm
 from ..limits import EVALUATION_STEPS, OPEN_OUTCOMES, Budget, TooLarge
 from ..model import Place
 from ..terms import LENGTH, TIME, Op, Sort
-from . import numbers
-from .distribution import END, Distribution, Outcome, lift
+from . import matrices, numbers
+from .distribution import END, Distribution, Outcome, eliminated, lift
 from .numbers import Dual, Inexact, Number, Undefined
+from .parameters import Cell, Parameters
 
 Key = tuple[Sort, str | int]  # a variable by its name, or a place in a sequence by its time
 Scope = dict[Key, int]
 LARGEST_POWER = 200
 _SEQUENCE: Key = (TIME, 0)  # which of several sequences is being read
+_SHORTER: Key = (TIME, 1)  # and by how much it is shorter than the first
 
 
 @dataclass
@@ -85,14 +87,36 @@ class Evaluator:
                 self.require(0 <= now <= self.shape.length + 1)
                 return self.value(then if now == self.time(base, scope) else otherwise, scope)
             case tm.With(time, held, body):
-                self.exists(held.sort, now := self.time(time, scope))
+                self.exists(held.sort, now := self.time(time, scope), scope)
                 return self.value(body, scope | {(held.sort, now): self.index(held, scope)})
             case tm.Derivative():
                 return self.derivative(term, scope)
-            case tm.Opaque(name, arguments):
-                values = tuple(self.argument(argument, scope) for argument in arguments)
-                return self.versions[0].parameters.arbitrary(name, values)
-            case tm.Use():
+            case tm.Opaque():
+                within = term.range if isinstance(term, tm.Unknown) else None
+                return self.versions[0].parameters.arbitrary(*self.place(term, scope), within)
+            case tm.Law():
+                return self.under_a_law(term, scope)
+            case tm.Density(_, body):
+                return self.number(body, scope)
+            case tm.Pi():
+                raise Inexact
+            case tm.Factorial(body):
+                count = self.number(body, scope)
+                self.require(isinstance(count, fmpq) and count.q == 1 and count >= 0)
+                self.budget.spend(int(count.p) * 10)
+                return fmpq(factorial(int(count.p)))
+            case tm.Determinant(matrix):
+                return matrices.determinant(self.value(matrix, scope))
+            case tm.Inverse(matrix, row, column):
+                return self.inverse(matrix, scope)[self.index(row, scope)][
+                    self.index(column, scope)
+                ]
+            case tm.Redrawn(body, table, source):
+                old, other = (self.versions[each.version].parameters for each in (table, source))
+                return self.having(table.version, old.taking(table.factor, other)).number(
+                    body, scope
+                )
+            case tm.Use() | tm.Optimum() | tm.Constant():
                 raise Inexact
 
     def number(self, term: tm.Term, scope: Scope) -> Number:
@@ -107,12 +131,18 @@ class Evaluator:
             raise Undefined
 
     def time(self, time: tm.Time, scope: Scope) -> int:
-        base = self.shape.length if time.var == LENGTH else time.var and scope[TIME, time.var]
+        base = self.length(scope) if time.var == LENGTH else time.var and scope[TIME, time.var]
         lag = self.time(tm.Time(time.lag), scope) if time.lag else 0
         return int(base or 0) + time.offset + time.sign * lag
 
-    def exists(self, sort: Sort, time: int) -> None:
-        self.require(time in self.model.times(sort, self.shape.length))
+    def length(self, scope: Scope) -> int:
+        return self.shape.length - scope.get(_SHORTER, 0)
+
+    def exists(self, sort: Sort, time: int, scope: Scope) -> None:
+        self.require(time in self.model.times(sort, self.length(scope)))
+
+    def place(self, function: tm.Opaque, scope: Scope) -> Cell:
+        return function.name, tuple(self.argument(each, scope) for each in function.arguments)
 
     def argument(self, argument: tm.Time | tm.Index | tm.Path, scope: Scope) -> tuple[int, ...]:
         if isinstance(argument, tm.Time):
@@ -134,7 +164,7 @@ class Evaluator:
             case tm.Var(sort, name):
                 return self.look_up((sort, name), scope)
             case tm.At(sort, time):
-                self.exists(sort, now := self.time(time, scope))
+                self.exists(sort, now := self.time(time, scope), scope)
                 return self.look_up((sort, now), scope)
             case tm.Lit(sort, number):
                 self.require(number < self.shape.size(sort))
@@ -152,7 +182,7 @@ class Evaluator:
         start, stop = self.time(stretch.start, scope), self.time(stretch.stop, scope)
         self.require(start <= stop + 1)
         if isinstance(stretch, tm.Path):
-            times = self.model.times(stretch.sort, self.shape.length)
+            times = self.model.times(stretch.sort, self.length(scope))
             self.require(times.start <= start and stop < times.stop)
         self.budget.spend((stop - start + 1) // 4)
         return range(start, stop + 1)
@@ -166,7 +196,7 @@ class Evaluator:
                 values = [(place, self.look_up(place, scope)) for place in places]
             else:
                 time, value = self.time(event.time, scope), self.index(event.value, scope)
-                self.exists(event.value.sort, time - (value == END))
+                self.exists(event.value.sort, time - (value == END), scope)
                 values = [((event.value.sort, time), value)]
             for place, value in values:
                 possible &= outcome.setdefault(place, value) == value
@@ -209,6 +239,45 @@ class Evaluator:
             return fmpq(0)
         return self.weigh(outcome, term.version) * scale
 
+    def under_a_law(self, term: tm.Law, scope: Scope) -> Number:
+        given: Outcome = {}
+        self.require(self.record(term.given, scope, given))
+        both = dict(given)
+        if not self.record(term.events, scope, both):
+            return fmpq(0)
+        if not term.events or END in both.values():
+            raise Inexact
+        over = tuple(sorted({*term.over, *(tm.extent(event).sort for event in term.events)}))
+        outside = sorted(item for item in given.items() if item[0][0] not in over)
+        source, key = self.versions[0], frozenset([(term.name, over, *outside)])
+        if key not in source.known:
+            tables = source.parameters.of_a_law(f"{term.name} {outside}", over)
+            source.known[key] = Distribution(tables, eliminated)
+        law = source.known[key]
+        above, below = (
+            law.probability({at: n for at, n in each.items() if at[0] in over}, self.budget)
+            for each in (both, given)
+        )
+        # A counterexample lists the values that were read, as it does of any unknown function.
+        asked = [place for place in both if place not in given]
+        places = (",".join(f"{sort}{time or ''}" for sort, time in each) for each in (asked, given))
+        name = f"{term.name}_{{{'|'.join(filter(None, places))}}}"
+        values = tuple((both[place],) for place in (*asked, *given))
+        source.parameters.functions[name, values] = value = fmpq(1) * above / below
+        return value
+
+    def inverse(self, matrix: tm.Fold, scope: Scope) -> matrices.Matrix:
+        """Kept, since a product asks for each of its entries in turn."""
+        free = {(variable.sort, variable.name) for variable in tm.free_variables(matrix)}
+        key = (
+            matrix,
+            *(item for item in scope.items() if item[0] in free or type(item[0][1]) is int),
+        )
+        if key not in self.applied:
+            self.applied[key] = matrices.inverse(self.value(matrix, scope))
+        inverse: matrices.Matrix = self.applied[key]
+        return inverse
+
     def cell(self, entry: tm.Entry, scope: Scope) -> tuple[list[int], int | None]:
         """An entry's indices, and its time if it has one or its child's index brings one."""
         indices = [self.index(index, scope) for index in entry.indices]
@@ -217,7 +286,7 @@ class Evaluator:
             dated = isinstance(child, tm.At) and self.model.is_shared(entry.factor)
             return indices, self.time(child.time, scope) if dated else None  # type: ignore[union-attr]
         time = self.time(entry.time, scope)
-        self.exists(entry.factor.child, time - (indices[-1] == END))
+        self.exists(entry.factor.child, time - (indices[-1] == END), scope)
         self.require(all(self.model.sources(parent, time) for parent in entry.factor.parents))
         return indices, time
 
@@ -241,7 +310,9 @@ class Evaluator:
         if isinstance(domain, tm.Times):
             keys, values = [(TIME, domain.name)], self.span(domain, scope)
         elif isinstance(domain, tm.Sequences):
-            keys, values = [_SEQUENCE], range(self.shape.sizes[-1][1])  # so their number varies too
+            each = range(self.shape.sizes[-1][1])  # so that their number varies too
+            most = (self.shape.length - 1) * domain.ragged
+            return ({_SEQUENCE: n, _SHORTER: min(n, most)} for n in each)
         elif isinstance(domain, tm.Var):
             keys, values = [(domain.sort, domain.name)], range(self.shape.size(domain.sort))
         else:
@@ -257,6 +328,8 @@ class Evaluator:
         values = [self.number(term.body, scope | binding) for binding in bindings]
         if watched:
             self.filled[id(term)] = True
+        if term.op is Op.LIST:
+            return values
         if term.op is Op.SUM:
             return sum(values, fmpq(0))
         result: Number = fmpq(1)
@@ -271,17 +344,24 @@ class Evaluator:
         return frozenset(tuple(b.values()) for b, value in pairs if numbers.equal(value, result))
 
     def derivative(self, term: tm.Derivative, scope: Scope) -> Number:
-        versions, entry = list(self.versions), term.entry
-        if not isinstance(entry, tm.Entry):
+        by, version = term.entry, getattr(term.entry, "version", 0)
+        old = self.versions[version].parameters
+        if any(each.parameters.nudges for n, each in enumerate(self.versions) if n != version):
+            raise Inexact  # the slopes of two sets of parameters would be mixed up
+        if isinstance(by, tm.Entry):
+            parameters = old.nudged(by.factor, *self.cell(by, scope))
+        elif isinstance(by, tm.Opaque):
+            parameters = replace(old, nudges=(*old.nudges, self.place(by, scope)))
+        else:
             raise Inexact
-        old = versions[entry.version]
-        if old.parameters.nudge:
-            raise Inexact  # one slope cannot carry a second derivative
-        parameters = old.parameters.nudged(entry.factor, *self.cell(entry, scope))
-        versions[entry.version] = Distribution(parameters, old.method)
         self.budget.spend(20 * self.shape.length)
-        value = replace(self, versions=versions, applied={}).number(term.body, scope)
-        return value.slope if isinstance(value, Dual) else fmpq(0)
+        value = self.having(version, parameters).number(term.body, scope)
+        return fmpq(1) * value.slope if isinstance(value, Dual) else fmpq(0)
+
+    def having(self, version: int, parameters: Parameters) -> Evaluator:
+        versions = list(self.versions)
+        versions[version] = Distribution(parameters, versions[version].method)
+        return replace(self, versions=versions, applied={})
 
 
 def _nothing_free(key: Key) -> int:

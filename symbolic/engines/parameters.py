@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from random import Random
 
 from flint import fmpq
 
 from ..limits import TooLarge
-from ..model import Factor, Model
+from ..model import Factor, Model, Variable, no_model
+from ..terms import Range
 from .factored import generators
 from .numbers import Dual, Inexact, Number
 
 MOST_SYMBOLS = 150
+_RANK = 4  # no vector that is tried has more coordinates
 Row = tuple[Number, ...]
 # A table; the child's time, or None if all times share it; and the values of the parents.
 RowKey = tuple[Factor, int | None, tuple[int, ...]]
 Arguments = tuple[tuple[int, ...], ...]
+Cell = tuple[str, Arguments]  # one value of an unknown function
 
 
 @dataclass(frozen=True)
@@ -58,35 +61,91 @@ class Parameters:
     source: Callable[[RowKey], Row]
     seed: str | None = None  # of the values of arbitrary functions, where the tables are random
     denominator: int = 1
-    nudge: _Nudge | None = None
+    nudges: tuple[_Nudge | Cell, ...] = ()  # what derivatives are taken by, the innermost last
     rows: dict[RowKey, Row] = field(default_factory=dict)
-    functions: dict[tuple[str, Arguments], Number] = field(default_factory=dict)
+    functions: dict[Cell, Number] = field(default_factory=dict)
 
     def row(self, factor: Factor, values: tuple[int, ...], time: int | None) -> Row:
         key = (factor, None if self.model.is_shared(factor) else time, values)
         if (row := self.rows.get(key)) is None:
             row = self.rows[key] = self.source(key)
-        nudge = self.nudge
-        if nudge and (nudge.factor, nudge.indices[:-1]) == (factor, values):
-            column = nudge.indices[-1] % len(row) if nudge.time in (None, time) else None
-            return tuple(Dual(x, 1) if n == column else x for n, x in enumerate(row))
-        return row
+        if not self.nudges:
+            return row
+        columns = [
+            nudge.indices[-1] % len(row)
+            if isinstance(nudge, _Nudge)
+            and (nudge.factor, nudge.indices[:-1]) == (factor, values)
+            and nudge.time in (None, time)
+            else None
+            for nudge in self.nudges
+        ]
+        return tuple(_sloping(x, [n == column for column in columns]) for n, x in enumerate(row))
 
     def entry(self, factor: Factor, indices: Sequence[int], time: int | None = None) -> Number:
         return self.row(factor, tuple(indices[:-1]), time)[indices[-1]]
 
     def nudged(self, factor: Factor, indices: Sequence[int], time: int | None) -> Parameters:
         """The same numbers, carrying their derivative by one entry (at one time, or at all)."""
-        return replace(self, nudge=_Nudge(factor, tuple(indices), time))
+        return replace(self, nudges=(*self.nudges, _Nudge(factor, tuple(indices), time)))
 
-    def arbitrary(self, name: str, arguments: Arguments) -> Number:
-        """The value of a function about which nothing is known."""
+    def arbitrary(self, name: str, arguments: Arguments, within: Range | None = None) -> Number:
+        """The value of a function about which nothing is known, unless its range."""
+        cell = (name, arguments)
+        if cell not in self.functions:
+            self.functions[cell] = self._drawn(name, arguments, within)
+        return _sloping(self.functions[cell], [nudge == cell for nudge in self.nudges])
+
+    def _drawn(self, name: str, arguments: Arguments, within: Range | None) -> fmpq:
         if self.seed is None:
             raise Inexact
-        if (name, arguments) not in self.functions:
-            random = Random(f"{self.seed} {name} {arguments}")
-            self.functions[name, arguments] = fmpq(random.randint(1, self.denominator))
-        return self.functions[name, arguments]
+        random, grain = Random(f"{self.seed} {name} {arguments}"), max(2, self.denominator)
+        match within:
+            case None:
+                return fmpq(random.randint(1, self.denominator))
+            case Range.REAL:
+                return fmpq(random.randint(-grain, grain), 1 + grain // 4)
+            case Range.POSITIVE:
+                return fmpq(random.randint(1, grain), 1 + grain // 4)
+            case Range.CHANCE:
+                return fmpq(random.randint(1, grain - 1), grain)
+            case Range.COUNT | Range.BIT:
+                return fmpq(random.randint(0, 1 if within is Range.BIT else min(grain, 9)))
+        # Any positive definite matrix is B Bᵀ plus a positive multiple of the identity.
+        *outer, row, column = arguments
+        rows = [
+            [self._drawn(name, (*outer, at, (n,)), Range.REAL) for n in range(_RANK)]
+            for at in (row, column)
+        ]
+        ridge = self._drawn(name, tuple(outer), Range.POSITIVE) * int(row == column)
+        return sum((a * b for a, b in zip(*rows, strict=True)), ridge)
+
+    def of_a_law(self, name: str, over: tuple[str, ...]) -> Parameters:
+        """An arbitrary joint distribution of some of the model's variables."""
+        if self.seed is None:
+            raise Inexact
+        variables = tuple(v for v in self.model.variables if v.name in over)
+        seed = f"{self.seed} {name} "
+        return random_parameters(_any_law(variables), self.shape, seed, self.denominator)
+
+    def taking(self, factor: Factor, other: Parameters) -> Parameters:
+        """With one table from another set of parameters."""
+
+        def row(key: RowKey) -> Row:
+            return (other if key[0] == factor else self).row(key[0], key[2], key[1])
+
+        return replace(self, source=row, rows={})
+
+
+@lru_cache(maxsize=64)
+def _any_law(variables: tuple[Variable, ...]) -> Model:
+    return no_model(variables)
+
+
+def _sloping(value: Number, moves: list[bool]) -> Number:
+    """A value with one slope for each derivative. All get every level, so that none are mixed."""
+    for moved in moves if any(moves) else ():
+        value = Dual(value, int(moved))
+    return value
 
 
 def tables(model: Model, shape: Shape) -> dict[tuple[Factor, int | None], list[str]]:

@@ -11,7 +11,7 @@ from ..lettering import Lettering
 from ..model import Factor, Model, Parent
 from ..terms import ALWAYS, Op, Sort, Time
 
-_OPS = {Op.SUM: "Σ", Op.PRODUCT: "Π", Op.MAX: "max", Op.ARGMAX: "argmax"}
+_OPS = {Op.SUM: "Σ", Op.PRODUCT: "Π", Op.MAX: "max", Op.ARGMAX: "argmax", Op.LIST: "list"}
 _FONT = re.compile(r"\\(?:math(?:cal|bf|rm|sf|it|bb)|boldsymbol|bm|text)\{([^{}]*)\}")
 _OFFSET = re.compile(r"_\{([+-]\d+)\}")  # in the name of a message: its time, plus this
 _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
@@ -193,8 +193,33 @@ class Printer:
                 return f"{self.term(body)} at {self.variable(value.sort, time)}={self.index(value)}"
             case tm.Apply(definition, arguments):
                 return self.applied(definition.name, arguments)
+            case tm.Use(tm.Name(name), _, _, slots) if slots:
+                return f"{plain(name.rpartition('(')[0])}({', '.join(map(self.slot, slots))})"
             case tm.Opaque(name, arguments) | tm.Use(tm.Name(name), arguments):
                 return self.applied(name, arguments)
+            case tm.Law(name, events, given):
+                bar = f" | {self.events(given)}" if given else ""
+                return plain(name) + f"({self.events(events)}{bar})" * bool(events)
+            case tm.Pi():
+                return "π"
+            case tm.Factorial(body):
+                return f"{self.factor(body)}!"
+            case tm.Determinant(matrix):
+                return f"det({self.term(matrix)})"
+            case tm.Inverse(matrix, row, column):
+                return f"inverse({self.term(matrix)})({self.index(row)},{self.index(column)})"
+            case tm.Density(family, body):
+                unknowns = dict.fromkeys(p.name for p in tm.walk(body) if isinstance(p, tm.Opaque))
+                return f"{family}({', '.join(map(plain, unknowns))})"
+            case tm.Redrawn(body):
+                return f"{self.factor(body)} with other parameters"
+            case tm.Optimum(op, over, body):
+                return f"{_OPS[op]}{script(','.join(map(self.slot, over)))} {self.factor(body)}"
+            case tm.Constant():
+                return "const"
+
+    def slot(self, slot: int | tm.Term) -> str:
+        return "θ" + "'" * (slot > 1) if isinstance(slot, int) else self.term(slot)
 
     def domain(self, domain: tm.Domain) -> str:
         if isinstance(domain, tm.Sequences):

@@ -1,0 +1,237 @@
+"""Walking through terms, rebuilding them, and substituting for their variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from operator import is_
+from typing import Any, TypeVar
+
+from ..limits import TooLarge
+from ..model import Factor, Model
+from .language import (
+    LENGTH,
+    TIME,
+    Add,
+    Apply,
+    At,
+    Const,
+    Definition,
+    Domain,
+    Entry,
+    Exp,
+    Fold,
+    Index,
+    Largest,
+    Lit,
+    Log,
+    Mul,
+    Name,
+    Pow,
+    Prob,
+    Term,
+    Time,
+    Times,
+    Var,
+    With,
+    holds_value,
+    kept,
+    one_at,
+)
+
+Node = TypeVar("Node")
+_LEAVES = (Time, Var, str, int, Definition, Const, Lit, Factor, Model, Name)
+
+
+def children(node: Any) -> tuple[Any, ...]:
+    """The parts of a term, a claim or a tuple of them. A definition's body is not a part."""
+    if isinstance(node, tuple):
+        return node
+    if isinstance(node, _LEAVES):
+        return ()
+    return tuple([getattr(node, name) for name in getattr(node, "__match_args__", ())])
+
+
+def map_children(node: Node, change: Callable[[Any], Any]) -> Node:
+    parts = children(node)
+    if not parts:
+        return node
+    changed = tuple(map(change, parts))
+    if all(map(is_, changed, parts)):
+        return node
+    rebuilt: Any = changed if isinstance(node, tuple) else type(node)(*changed)
+    result: Node = rebuilt
+    return result
+
+
+def walk(node: Any, *, unfold: bool = False) -> Iterator[Any]:
+    """Every part of `node`; with `unfold`, also of each definition that it uses."""
+    parts = _parts(node)
+    if unfold:
+        parts, seen = list(parts), set()
+        for part in parts:  # it grows as definitions are found
+            if type(part) is Definition and part not in seen:
+                seen.add(part)
+                parts += _parts(part.body)
+    return iter(parts)
+
+
+def _parts(node: Any) -> list[Any]:
+    if isinstance(node, _LEAVES):
+        return [node]
+    return kept(node, "_parts", _listed) if hasattr(node, "__match_args__") else _listed(node)
+
+
+def _listed(node: Any) -> list[Any]:
+    parts = [node]
+    for child in children(node):
+        parts += _parts(child)
+    return parts
+
+
+def transform(
+    node: Node,
+    change: Callable[[Any], Any],
+    instead: dict[Definition, Definition] | None = None,
+) -> Node:
+    """Rebuild a term from its leaves up, and with it a copy of each definition that it uses."""
+    copies = dict(instead or {})
+
+    def visit(part: Any) -> Any:
+        if not isinstance(part, Definition):
+            return change(map_children(part, visit))
+        if part not in copies:
+            copies[part] = replace(part)
+            copies[part].body = visit(part.body)
+            if copies[part].body is part.body:
+                copies[part] = part
+        return copies[part]
+
+    result: Node = visit(node)
+    return result
+
+
+def redefined(node: Node, bodies: dict[Definition, Term]) -> Node:
+    """With other meanings for some names, also where other definitions use them."""
+    instead = {old: replace(old, body=body) for old, body in bodies.items()}
+    return transform(node, lambda part: part, instead)
+
+
+def uses(node: Any, *kinds: type) -> bool:
+    return any(isinstance(part, kinds) for part in walk(node, unfold=True))
+
+
+def is_numeric(term: Term) -> bool:
+    """Whether a term is plain arithmetic."""
+    kinds = (Const, Add, Mul, Pow, Log, Exp, Largest, tuple)
+    return all(isinstance(part, kinds) for part in walk(term))
+
+
+def bound_by(domain: Domain) -> Var | None:
+    if isinstance(domain, Times):
+        return Var(TIME, domain.name)
+    return domain if isinstance(domain, Var) else None
+
+
+def free_variables(node: Any) -> frozenset[Var]:
+    return kept(node, "_free", _free_in) if hasattr(node, "__match_args__") else _free_in(node)
+
+
+def _free_in(node: Any) -> frozenset[Var]:
+    match node:
+        case Var():
+            return frozenset([node])
+        case Time(var, _, lag):
+            return frozenset(Var(TIME, name) for name in (var, lag) if name not in ("", LENGTH))
+        case Fold(_, domain, body):
+            limits = frozenset() if isinstance(domain, Var) else free_variables(domain)
+            return limits | (free_variables(body) - {bound_by(domain)})
+    return frozenset().union(*map(free_variables, children(node)))
+
+
+def free_times(node: Any) -> list[str]:
+    return sorted(v.name for v in free_variables(node) if v.sort == TIME)
+
+
+def overshoot(node: Any) -> int:
+    """How far past T the latest time lies that is written in `node`."""
+    return max([0, *(p.offset for p in walk(node) if isinstance(p, Time) and p.var == LENGTH)])
+
+
+def substitute(node: Node, values: dict[Var, Time | Index]) -> Node:
+    """Replace free variables, renaming bound ones that would capture a replacement.
+
+    A `Path` binder cannot be renamed, so callers pass an `At` only where none encloses it.
+    """
+
+    def change(part: Any) -> Any:
+        match part:
+            case Var():
+                return values.get(part, part)
+            case Time():
+                return _moved(part, values)
+            case Fold(op, domain, body) if old := bound_by(domain):
+                inner = {var: value for var, value in values.items() if var != old}
+                name = old.name
+                if old in (arriving := free_variables(tuple(inner.values()))):
+                    name = fresh(old, arriving | free_variables(body)).name
+                    inner[old] = as_argument(Var(old.sort, name))
+                limits = change(domain) if isinstance(domain, Times) else domain
+                return Fold(op, replace(limits, name=name), substitute(body, inner))
+        return map_children(part, change)
+
+    result: Node = change(node)
+    return result
+
+
+def _moved(time: Time, values: dict[Var, Time | Index]) -> Time:
+    base, lag = (values.get(Var(TIME, name), Time(name)) for name in (time.var, time.lag))
+    assert isinstance(base, Time) and isinstance(lag, Time)
+    offset = time.offset + time.sign * lag.offset
+    if not lag.var:
+        return base + offset
+    if base.lag or lag.lag:
+        raise TooLarge("a time adds up more than two letters")
+    if not base.var and time.sign > 0:
+        return Time(lag.var, base.offset + offset)
+    return Time(base.var, base.offset + offset, lag.var, time.sign)
+
+
+def fresh(var: Var, taken: frozenset[Var]) -> Var:
+    while var in taken:
+        var = Var(var.sort, var.name + "'")
+    return var
+
+
+def as_argument(var: Var) -> Time | Var:
+    return Time(var.name) if var.sort == TIME else var
+
+
+def unfolded(term: Term) -> Term:
+    """The meaning of a name that stands for a probability or an entry; any other term as it is."""
+    if isinstance(term, Apply) and isinstance(term.definition.body, Prob | Entry):
+        values = dict(zip(term.definition.parameters, term.arguments, strict=True))
+        return substitute(term.definition.body, values)
+    return term
+
+
+def replaced(node: Node, parts: dict[Any, Any]) -> Node:
+    """With some parts exchanged for others, outside of definitions and blind to binders."""
+    result: Node = parts.get(node) or map_children(node, lambda part: replaced(part, parts))
+    return result
+
+
+def with_values_put_in(node: Node) -> Node:
+    """Writes `z_t = v` for each `z_t` under a `With`. For display: it overlooks z_t in a range."""
+    part: Any = map_children(node, with_values_put_in)
+    if isinstance(part, With):
+        sort, time, value = part.value.sort, part.time, part.value
+        part = replaced(
+            part.body, {one_at(sort, time): holds_value(time, value), At(sort, time): value}
+        )
+    result: Node = part
+    return result
+
+
+def at_time(node: Node, name: str, time: Time) -> Node:
+    return substitute(node, {Var(TIME, name): time})
