@@ -15,7 +15,7 @@ from .symbolic.notation.declarations import Declarations
 from .symbolic.report import FileReport, Step, Verdict
 from .symbolic.sources import files
 from .symbolic.sources.document import Unreadable
-from .symbolic.sources.files import ENCODING
+from .symbolic.sources.project import ENCODING, Project
 
 StrPath = str | PathLike[str]
 TEXT = "<text>"
@@ -163,7 +163,7 @@ def _documents(paths: Sequence[Path]) -> Iterator[Path]:
 
 def _check_path(path: Path, macros: Sequence[Path], encoding: str) -> list[FileReport]:
     def work() -> list[FileReport]:
-        items = files.read(str(path), files.load(path, encoding), encoding)
+        items = files.read(str(path), files.load(path, encoding), Project(str(path), encoding))
         return check_items(str(path), items, declarations_for(path, macros, encoding))
 
     return _guarded(str(path), work)

@@ -23,10 +23,10 @@ _IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--
 
 
 def read(
-    path: str, text: str, encoding: str = ENCODING, *, snippet: bool = False
+    path: str, text: str, project: Project | None = None, *, snippet: bool = False
 ) -> Iterator[Item]:
     """The items of one document, by the file type that its name or its content shows."""
-    suffix, project = "." + path.rpartition(".")[2].lower(), Project(path, encoding)
+    suffix, project = "." + path.rpartition(".")[2].lower(), project or Project(path)
     if suffix == ".ipynb":
         yield from read_notebook(path, text, project)
         return

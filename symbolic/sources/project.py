@@ -102,6 +102,7 @@ class Project:
         self.main, self._encoding = Path(main), encoding
         self._open = [self.main]
         self._opened = 0
+        self.included: list[tuple[Path, ...]] = []  # each file, after those that led to it
 
     @cached_property
     def root(self) -> Path:
@@ -119,6 +120,7 @@ class Project:
                 yield replace(command, problem=f"{paths[0].name} was not read: it {error}")
             return
         self._open.append(path)
+        self.included.append(tuple(self._open[1:]))
         yield from read(source)
         self._open.pop()
 
