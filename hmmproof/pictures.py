@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .render.graph import graph
 from .render.html import embedded
-from .render.markup import Markup
+from .render.markup import Markup, drawn, tag
 from .symbolic.explain.models import describe
 from .symbolic.explain.show import Printer
 from .symbolic.lettering import Lettering
@@ -27,37 +27,41 @@ class Picture:
 
     description: str
     svg: str
+    caption: str = ""
 
     def __repr__(self) -> str:
         return f"Picture({self.description!r})"
 
     def _repr_html_(self) -> str:
         # Set inline, and not as an image, it takes the theme's colour.
-        return embedded(Markup(self.svg))
+        return embedded(
+            drawn(Markup(self.svg), f"a graph: {self.description}"), tag("div", self.caption)
+        )
 
 
 def draw_graph(step: Step | None = None, number: int = 0) -> Picture:
     """The graph of an HMM; with a step, the independence that it uses or wrongly assumes.
 
-    `number` chooses among `step.independences`. A step that has none gives its model's graph.
+    `number` chooses among `step.independences`. A step that has none gives its model's graph,
+    or the plain HMM's if it has no model.
     """
-    drawn: Independence | ModelReport
-    if step is None:
-        drawn = describe(Printer(plain_hmm(), Lettering()), None, 1, "named")
-        description = "each hidden state z depends on the one before, and emits one symbol x"
-    elif number in range(len(step.independences)):
-        drawn = step.independences[number]
-        description = "it is false that " * (not drawn.holds) + drawn.text
-    elif step.model and not number:
-        drawn, description = step.model, step.model.factorisation
-    else:
-        count = len(step.independences)
+    independences = [each for each in step.independences if each.variables] if step else []
+    if number and number not in range(len(independences)):
         raise ValueError(
-            f"this step rests on {count} independences, so there is no number {number}"
+            f"this step rests on {len(independences)} independences, so there is no number {number}"
         )
-    if not drawn.variables:
-        raise ValueError("no model is stated for this step, so it has no graph")
-    return Picture(description, graph(drawn.variables, drawn.edges, description).source)
+    shown: Independence | ModelReport
+    caption = ""
+    if independences:
+        shown = independences[number]
+        description = "it is false that " * (not shown.holds) + shown.text
+    elif step and step.model and step.model.variables:
+        shown, description = step.model, step.model.factorisation
+    else:
+        shown = describe(Printer(plain_hmm(), Lettering()), None, 1, "named")
+        description = "each hidden state z depends on the one before, and emits one symbol x"
+        caption = "This is a plain HMM: no model is stated for the step." if step else ""
+    return Picture(description, graph(shown.variables, shown.edges, description).source, caption)
 
 
 def plot_posterior(

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 
 from ..checking import FAILED, PASSED, UNDECIDED, UNREADABLE, Report
 from ..symbolic.report import FileReport, Step, Verdict
 from . import rows, words
-from .graph import graph
+from .entries import Entry, Rank, cause, entries, findings, places
 from .markup import Content, Markup, source, tag
 
 _SHORT_REPORT = 25  # steps; in a longer output the failures would be hard to find
@@ -19,7 +21,13 @@ _OUTCOMES = {
     UNREADABLE: (Verdict.REFUTED, "✗", "unreadable"),
     UNDECIDED: (Verdict.UNCHECKED, "?", "undecided"),
 }
-_AS_MARKED = (Verdict.SKIPPED, "✓", "as marked")  # a green "passed" would bless a false step
+_AS_EXPECTED = (Verdict.SKIPPED, "✓", "as expected")  # a green "passed" would bless a false step
+_TITLES = {
+    Rank.FALSE: "False steps",
+    Rank.ERROR: "Errors",
+    Rank.UNCHECKED: "Unchecked steps",
+    Rank.WARNING: "Warnings",
+}
 _PREAMBLE = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -30,19 +38,29 @@ _PREAMBLE = """<!DOCTYPE html>
 
 
 def as_html(report: Report) -> str:
-    title = tag("title", f"hmmproof: {words.summary(report)}")
-    page = tag("main", tag("h1", "Checked derivations"), _failures_first(report))
+    title, found = tag("title", f"hmmproof: {words.summary(report)}"), entries(report)
+    page = tag(
+        "main",
+        tag("h1", "Checked derivations"),
+        _outcome(report),
+        _index(report, found),
+        _attention(found),
+        _every_step(report),
+    )
     return f"{_PREAMBLE}{source(title)}\n<body>{embedded(page)}</body>\n</html>"
 
 
 def as_output(report: Report) -> str:
     """For a notebook. A short report keeps the order in which it was written."""
     if len(report.files) != 1 or len(report.steps) > _SHORT_REPORT:
-        return embedded(_failures_first(report))
+        return embedded(_outcome(report), _attention(entries(report)), _every_step(report))
     (file,) = report.files
+    firsts: dict[Hashable, Step] = {}
+    for step in file.steps:
+        firsts.setdefault(cause(step), step)
     return embedded(
-        _chains(file, file.steps, unfold=True),
-        _faults(file),
+        _chains(file, file.steps, unfolded=list(firsts.values())),
+        (_entry([each]) for each in findings(replace(file, steps=()))),
         _outcome(report),
         _models(file),
         _notation(file),
@@ -60,47 +78,98 @@ def _style() -> Markup:
     return tag("style", Markup(" ".join(sheet.split())))
 
 
-def _failures_first(report: Report) -> Iterator[Content]:
-    yield _outcome(report)
-    findings = [
-        *(fault for file in report.files for fault in _faults(file)),
-        *_steps_alone(report, failed=True),
-        *_steps_alone(report, failed=False),
-    ]
-    if findings:
-        yield tag("section", tag("h2", "Needs attention"), findings)
-    for file in (file for file in report.files if file.steps):
+def _outcome(report: Report) -> Content:
+    if report.ok and not report.has_claims:
+        return None  # a cell of definitions has nothing to sum up
+    summary = words.summary(report).removesuffix(" in 1 file")
+    excused = report.failures or any(step.in_baseline for step in report.steps)
+    outcome = _AS_EXPECTED if report.ok and excused else _OUTCOMES[report.exit_code]
+    return tag("div.outcome", rows.badge(*outcome), " ", tag("span", summary))
+
+
+def _by_rank(found: Sequence[Entry]) -> Iterator[tuple[Rank, list[tuple[int, Entry]]]]:
+    """Each entry with its number on the page."""
+    for rank, group in groupby(enumerate(found, 1), lambda numbered: numbered[1][0].rank):
+        yield rank, list(group)
+
+
+def _index(report: Report, found: Sequence[Entry]) -> Markup:
+    """Each false step, then each other part of the page, then each file."""
+
+    def line(target: str, name: str, text: Content) -> Markup:
+        return tag("li", tag("a", name, href=f"#{target}"), " ", tag("span", text))
+
+    lines = []
+    for rank, group in _by_rank(found):
+        count = sum(len(entry) for _, entry in group)
+        causes = f", from {words.counted(len(group), 'cause')}" * (len(group) < count)
+        listed = [
+            line(f"entry-{n}", first.location, rows.gist(first.step))
+            for n, (first, *_) in group
+            if rank is Rank.FALSE and first.step
+        ]
+        lines += [line(rank.name.lower(), _TITLES[rank], f"{count}{causes}")]
+        lines += [tag("li", tag("ol", listed))] * bool(listed)
+    shown = [(n, file) for n, file in enumerate(report.files, 1) if file.steps]
+    if shown:
+        lines.append(line("steps", "All steps", str(len(report.steps))))
+    if len(report.files) > 1:
+        listed = [line(f"file-{n}", file.path, _totals(file)) for n, file in shown]
+        lines.append(tag("li", tag("ol", listed)))
+    return tag("nav", tag("ul", lines), aria_label="Index")
+
+
+def _attention(found: Sequence[Entry]) -> Iterator[Markup]:
+    for rank, group in _by_rank(found):
+        cards = (tag("div.entry", _entry(entry), id=f"entry-{n}") for n, entry in group)
+        yield tag("section", tag("h2", _TITLES[rank]), cards, id=rank.name.lower())
+
+
+def _entry(entry: Entry) -> Content:
+    """A false step is shown in full. Any other cause takes one line until it is opened."""
+    first, *others = entry
+    also = tag("div.location", f"also at {places(others)}") if others else None
+    if first.rank is Rank.ERROR or not first.place:
+        return rows.remark(first.label, f"{first.location}: {first.message}", first.place), also
+    shown = (
+        tag("div.location", first.location),
+        rows.chain(first.file, [first.step], unfolded=[first.step]) if first.step else None,
+        rows.excerpt(first.place) if not first.step else None,
+        also,
+    )
+    if first.rank is Rank.FALSE:
+        return shown
+    count = words.counted(len(entry), "step" if first.step else "time")
+    remedy = first.step and words.remedy(first.step)
+    heading = tag("span", first.message, " ", tag("small", remedy) if remedy else None)
+    summary = tag("summary", tag("b.badge", count), " ", heading)
+    return tag(f"details.cause.{first.label}", summary, shown)
+
+
+def _every_step(report: Report) -> Content:
+    parts = []
+    for n, file in enumerate(report.files, 1):
         skipped = [step for step in file.steps if step.verdict is Verdict.SKIPPED]
         others = [step for step in file.steps if step.verdict is not Verdict.SKIPPED]
-        yield tag(
-            "section",
-            tag("h2", file.path),
+        content = tag(
+            "div",
             _models(file),
             _notation(file),
-            _chains(file, others, unfold=False),
-            _folded(f"{len(skipped)} skipped", _chains(file, skipped, unfold=False))
-            if skipped
-            else None,
+            _chains(file, others),
+            _folded(f"{len(skipped)} skipped", _chains(file, skipped)) if skipped else None,
+            id=f"file-{n}",  # a link to the inside of a folded part opens it
         )
+        heading = tag("summary", tag("b", file.path), " ", tag("small", _totals(file)))
+        unfold = "" if len(report.files) == 1 else None
+        parts += [tag("details.file", heading, content, open=unfold)] * bool(file.steps)
+    return tag("section", tag("h2", "All steps"), parts, id="steps") if parts else None
 
 
-def _steps_alone(report: Report, *, failed: bool) -> Iterator[Content]:
-    for file in report.files:
-        for step in file.steps:
-            if words.needs_attention(step) and step.failed == failed:
-                location = words.location(file, step.cell, step.place)
-                yield tag("div.location", location), rows.chain(file, [step])
+def _totals(file: FileReport) -> str:
+    return words.summary(Report((file,))).removesuffix(" in 1 file")
 
 
-def _faults(file: FileReport) -> Iterator[Content]:
-    if file.error:
-        yield rows.remark("error", f"{file.path}: {file.error}")
-    for problem in file.problems:
-        where = words.location(file, problem.cell, problem.place) if problem.place else file.path
-        yield rows.remark("error", f"{where}: {problem.message}", problem.place)
-
-
-def _chains(file: FileReport, steps: Iterable[Step], *, unfold: bool) -> list[Markup]:
+def _chains(file: FileReport, steps: Iterable[Step], unfolded: Sequence[Step] = ()) -> list[Markup]:
     chains: list[list[Step]] = []
     for step in steps:
         # The step before may be hidden, or stand in an earlier cell.
@@ -108,15 +177,7 @@ def _chains(file: FileReport, steps: Iterable[Step], *, unfold: bool) -> list[Ma
             chains[-1].append(step)
         else:
             chains.append([step])
-    return [rows.chain(file, chain, unfold=unfold) for chain in chains]
-
-
-def _outcome(report: Report) -> Content:
-    if report.ok and not report.has_claims:
-        return None  # a cell of definitions has nothing to sum up
-    summary = words.summary(report).removesuffix(" in 1 file")
-    outcome = _AS_MARKED if report.ok and report.failures else _OUTCOMES[report.exit_code]
-    return tag("div.outcome", rows.badge(*outcome), tag("span", summary))
+    return [rows.chain(file, chain, unfolded) for chain in chains]
 
 
 def _models(file: FileReport) -> Iterator[Markup]:
@@ -127,7 +188,7 @@ def _models(file: FileReport) -> Iterator[Markup]:
             (label, rows.with_subscripts(text)) for label, text in words.model_details(model)
         ]
         if model.variables:
-            facts.append(("graph", graph(model.variables, model.edges, model.factorisation)))
+            facts.append(("graph", rows.picture(model, model.factorisation)))
         if facts:
             unfold = model.kind != "hmm" or bool(model.assumptions)
             yield _folded(("model: ", heading), rows.facts(facts), unfold=unfold)

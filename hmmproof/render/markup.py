@@ -36,3 +36,13 @@ def tag(name: str, /, *children: Content, **attributes: str | float | None) -> M
         if value is not None
     )
     return Markup(f"<{name}{written}>{source(children)}</{name}>")
+
+
+def plain(*content: Content) -> Markup:
+    """Shown only where the style sheet is missing, as in a notebook that is not trusted."""
+    return tag("span.plain", content)
+
+
+def drawn(picture: Content, instead: Content) -> Markup:
+    """MathML or SVG. Jupyter strips those from an untrusted notebook, and leaves their letters."""
+    return tag("span.drawn", tag("span", picture, hidden="hidden"), tag("span", instead))

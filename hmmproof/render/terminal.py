@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from ..checking import Report
 from ..symbolic.report import FileReport, Place, Step, Verdict
 from . import words
+from .entries import Entry, Rank, entries, findings, places
 from .words import harmless
+
+if TYPE_CHECKING:
+    from ..checking import Report
 
 _COLOURS = {
     Verdict.PROVED: "green", Verdict.VERIFIED: "green", Verdict.REFUTED: "red",
@@ -18,6 +24,7 @@ _COLOURS = {
     Verdict.SKIPPED: "default",
 }  # fmt: skip
 _GUTTER = "bold blue"
+_SCREENFUL = 3  # entries; after more, the first have scrolled away
 WIDTH = 100
 
 
@@ -26,31 +33,55 @@ def as_text(report: Report, *, verbose: bool = False) -> str:
 
 
 def lines(report: Report, *, verbose: bool = False, width: int = WIDTH) -> Iterator[Text]:
+    """With `verbose`, every step in the order of its document."""
+    found = [] if verbose else entries(report)
+    for entry in found:
+        yield from _entry(entry, width)
     for file in report.files:
-        if file.error:
-            yield Text.assemble(("error", "bold red"), harmless(f": {file.path}: {file.error}"))
-            continue
-        for step in file.steps:
-            if verbose or words.needs_attention(step):
-                yield from _step(file, step, verbose, width)
-            for warning in step.warnings:
-                yield from _excerpt(
-                    "warning", "yellow", warning.message, file, step.cell, warning.place, width
-                )
-                yield Text()
-        for problem in file.problems:
-            if problem.place:
-                yield from _excerpt(
-                    "error", "red", problem.message, file, problem.cell, problem.place, width
-                )
-                yield Text()
+        if verbose:
+            yield from _every_step(file, width)
         if any(step.verdict is not Verdict.SKIPPED for step in file.steps):
-            yield from _notation(
-                file,
-                verbose or any(map(words.needs_attention, file.steps)) or len(report.files) == 1,
-            )
+            troubled = any(step.needs_attention for step in file.steps)
+            yield from _notation(file, verbose or troubled or len(report.files) == 1)
     yield from _joints(report)
+    false = [entry[0] for entry in found if entry[0].rank is Rank.FALSE]
+    if false and len(found) > _SCREENFUL:
+        yield Text.assemble(("False steps, at the top: ", "bold red"), harmless(places(false)))
     yield Text(harmless(words.summary(report)), "bold green" if report.ok else "bold")
+
+
+def _every_step(file: FileReport, width: int) -> Iterator[Text]:
+    for step in file.steps:
+        yield from _step(file, step, True, width)
+        yield Text()
+        for finding in findings(replace(file, steps=(step,), problems=(), warnings=(), error=None)):
+            yield from () if finding.step else _entry([finding], width)
+    for finding in findings(replace(file, steps=())):
+        yield from _entry([finding], width)
+
+
+def _entry(entry: Entry, width: int) -> Iterator[Text]:
+    first, *others = entry
+    colour = "yellow" if first.rank is Rank.WARNING else "red"
+    if not first.place:
+        text = harmless(f": {first.file.path}: {first.message}")
+        yield Text.assemble((first.label, f"bold {colour}"), text)
+        return
+    if first.step:
+        yield from _step(first.file, first.step, False, width)
+    else:
+        yield from _excerpt(
+            first.label, colour, first.message, first.file, first.cell, first.place, width
+        )
+    if others:
+        more = words.counted(len(others), "more step" if first.step else "more time")
+        yield _note(first.place, "likewise", f"{more}, at {places(others)}")
+    yield Text()
+
+
+def _note(place: Place, label: str, text: str) -> Text:
+    gutter = " " * len(str(place.line)) + " = "
+    return Text.assemble((gutter, _GUTTER), (f"{label}:", "bold"), harmless(f" {text}").rstrip())
 
 
 def _joints(report: Report) -> Iterator[Text]:
@@ -68,14 +99,10 @@ def _step(file: FileReport, step: Step, verbose: bool, width: int) -> Iterator[T
     yield from _excerpt(
         heading, _COLOURS[step.verdict], step.message, file, step.cell, step.place, width
     )
-    pad = " " * len(str(step.place.line))
-
-    def note(label: str, text: str) -> Text:
-        return Text.assemble(
-            (f"{pad} = ", _GUTTER), (f"{label}:", "bold"), harmless(f" {text}").rstrip()
-        )
-
-    if step.verdict.fails or step.verdict is Verdict.UNCHECKED:
+    pad, note = " " * len(str(step.place.line)), partial(_note, step.place)
+    # Where a side could not be read, the marked source says all that there is to say.
+    was_read = verbose or (step.left.reading and step.right.reading)
+    if step.verdict.fails or (step.verdict is Verdict.UNCHECKED and was_read):
         for label, side in ("left ", step.left), ("right", step.right):
             if step.left is not step.right:
                 yield note(label, _clipped(" ".join(side.text.split()), 3 * width))
@@ -84,7 +111,6 @@ def _step(file: FileReport, step: Step, verbose: bool, width: int) -> Iterator[T
         example = words.counterexample_lines(step.counterexample, file.first_index)
         yield from (Text(harmless(f"{pad}     {line}")) for line in words.aligned(example))
     yield from (note(label, text) for label, text in words.details(step, verbose=verbose))
-    yield Text()
 
 
 def _excerpt(

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..checking import Report
+from ..symbolic.gaps import Gap
 from ..symbolic.report import (
     Counterexample,
     FactorTable,
@@ -21,6 +21,9 @@ from ..symbolic.report import (
     Tables,
     Verdict,
 )
+
+if TYPE_CHECKING:
+    from ..checking import Report
 
 _BLANKS = str.maketrans("\t\f\n", "   ")
 _ACTIVE = ("Cc", "Cf", "Cs", "Zl", "Zp")
@@ -46,25 +49,38 @@ def needs_attention(step: Step) -> bool:
     return step.needs_attention
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def remedy(step: Step) -> str | None:
+    """What would settle a step from outside its document."""
+    if step.code != Gap.UNKNOWN_MACRO:
+        return None
+    return "name the file that defines it with --macros FILE, or as `macros` in [tool.hmmproof]"
+
+
 def summary(report: Report) -> str:
     counts = report.counts
     expected = [step.verdict for step in report.steps if step.expected is not None]
-    counts.subtract(expected)
+    recorded = [step.verdict for step in report.steps if step.in_baseline]
+    counts.subtract(expected + recorded)
     totals = {str(verdict): counts[verdict] for verdict in Verdict} | {
         "failed as expected": len(expected),
-        "warning": sum(len(step.warnings) for step in report.steps),
+        "in the baseline": len(recorded),
+        "warning": sum(len(each.warnings) for each in report.steps)
+        + sum(len(file.warnings) for file in report.files),
         "unmet mark": sum(len(file.problems) for file in report.files),
         "unreadable file": sum(bool(file.error) for file in report.files),
     }
     parts = [
-        f"{n} {label}{'s' * (n > 1 and not label.endswith('ed'))}"
+        f"{n} {label}{'s' * (n > 1 and not label.endswith(('ed', 'baseline')))}"
         for label, n in totals.items()
         if n
     ]
     if not report.has_claims:
         parts.insert(0, "no claim about an HMM was found")
-    files = len(report.files)
-    return f"{', '.join(parts)} in {files} file{'s' * (files != 1)}"
+    return f"{', '.join(parts)} in {counted(len(report.files), 'file')}"
 
 
 def models(file: FileReport) -> Iterator[tuple[ModelReport, str]]:
@@ -198,7 +214,9 @@ def details(step: Step, *, verbose: bool) -> Iterator[tuple[str, str]]:
     yield from (("note", note) for note in step.notes)
     if step.expected is not None:
         yield "expected", step.expected or "marked to fail"
+    if step.in_baseline:
+        yield "expected", "it is in the baseline"
     if step.fix:
         yield "fix", step.fix.summary
-    if step.help:
-        yield "help", step.help
+    if helps := list(filter(None, (remedy(step), step.help))):
+        yield "help", "; or ".join(helps)

@@ -29,6 +29,7 @@ $$\beta_t(i) = \sum_j p(x_{t+1:T}, z_{t+1} = j \mid z_t = i)
 TRANSPOSED = r"$$\beta_t(i) = \sum_j a_{ji} b_j(x_{t+1}) \beta_{t+1}(j)$$"
 HOSTILE = "</style></title>\"'><script>alert(1)</script><img src=x onerror=y>&#x3C;b>\x1b[2J\u202e"
 ELEMENTS = """div span style main h1 h2 section details summary code mark small sub sup math mi mn
+a b i p nav ul ol li mtable mtr mtd
 mo mtext mrow mfrac msub msup msubsup munder mover munderover
 svg title g path rect circle text tspan"""
 
@@ -43,13 +44,31 @@ def having(tree, name):
 
 
 def text(element):
-    return " ".join("".join(element.itertext()).split())
+    """As it shows with the style sheet."""
+
+    def shown(part):
+        children = part[:1] if part.get("class") == "drawn" else part
+        inner = "".join(shown(child) + (child.tail or "") for child in children)
+        return "" if part.get("class") == "plain" else (part.text or "") + inner
+
+    return " ".join(shown(element).split())
+
+
+def untrusted(element):
+    """As Jupyter shows it with no style sheet, and with the tags of MathML and SVG stripped."""
+    if element.tag == "style" or element.get("hidden"):
+        return ""
+    inner = "".join(untrusted(child) + (child.tail or "") for child in element)
+    edge = "\n" * (element.tag in ("div", "summary", "p"))
+    return edge + (element.text or "") + inner + edge
 
 
 def assert_inert(tree):
     assert {e.tag.rpartition("}")[2] for e in tree.iter()} <= set(ELEMENTS.split())
     names = {name for e in tree.iter() for name in e.attrib}
-    assert not [name for name in names if re.match("on|href|src|style", name)]
+    assert not [name for name in names if re.match("on|src|style", name)]
+    targets = {f"#{e.get('id')}" for e in tree.iter() if e.get("id")}
+    assert {e.get("href") for e in tree.iter() if "href" in e.attrib} <= targets
     assert not set(text(tree)) & set("\x1b\u202e")
 
 
@@ -70,7 +89,7 @@ def test_a_false_step_shows_its_source_fix_and_counterexample():
     assert text(row.find(".//mark")) == "a_{ji}"
     assert text(having(row, "mended")[0]).replace(" ", "") == "βt(i)=∑jaijbj(xt+1)βt+1(j)"
     example = report.steps[0].counterexample
-    matrices = [tuple(tuple(e.text for e in line) for line in m) for m in having(row, "matrix")]
+    matrices = [tuple(tuple(text(line).split()) for line in m) for m in having(row, "matrix")]
     assert matrices == [(example.initial,), example.transition, example.emission]
 
 
@@ -84,6 +103,9 @@ def test_the_page_puts_failures_first_and_needs_no_network(tmp_path):
     whole = ["definition", "proved", "proved"]
     assert verdicts == ["refuted", *whole, *whole, "refuted", "skipped"]
     assert text(having(page, "location")[0]).endswith("b.md:6:23")
+    index = [text(link) for link in page.iterfind(".//nav//a")]
+    a, b = str(tmp_path / "a.md"), str(tmp_path / "b.md")
+    assert index == ["False steps", f"{b}:6:23", "All steps", a, b]
     assert_inert(page)
     assert not re.search(r"url\(|@import|<link|<script", result.stdout)
 
@@ -129,6 +151,17 @@ def test_a_documents_markup_stays_text():
     assert r"\text{<script>}" in text(page)
 
 
+def test_an_untrusted_notebook_shows_formulas_and_counterexamples_as_text():
+    report = hmmproof.check("% hmmproof: hidden=z observed=x\np(x_t, x_{t+1}) = p(x_t) p(x_{t+1})")
+    shown = untrusted(ElementTree.fromstring(report._repr_html_()))
+    lines = [line.strip() for line in shown.splitlines()]
+    example = report.steps[0].counterexample
+    assert "✗ refuted p(x_t, x_{t+1}) = p(x_t) p(x_{t+1}) · line 2" in lines
+    assert "initial: [{} {}]".format(*example.initial) in lines
+    assert "emission: [{} {}] [{} {}]".format(*example.emission[0], *example.emission[1]) in lines
+    assert "one side" not in shown
+
+
 @pytest.mark.parametrize(
     "latex",
     [r"\href{javascript:x}{y}", r"\style{color:red}{x}", r"\text{&#x3C;b&#x3E;}", r"\unicode{1b}"],
@@ -141,6 +174,21 @@ def test_latex_that_cannot_be_typeset_is_shown_as_written():
     assert source(typeset("x_1_2 <")) == "<code>x_1_2 &lt;</code>"
 
 
-def test_a_line_may_break_between_factors_only():
-    pieces = ElementTree.fromstring(f"<div>{source(typeset('p(f(a) b) p(c) + d'))}</div>")
-    assert [text(piece) for piece in pieces] == ["p(f(a)b)", "p(c)+d"]
+LONG = "a b c d e f g h i j k l m"
+
+
+@pytest.mark.parametrize(
+    ("latex", "pieces"),
+    [
+        ("p(f(a) b) p(c) + d", "p(f(a)b)p(c)+d"),
+        ("p(a, b, c) q(d, e, f) + r(g, h) s(i, j)", "p(a,b,c)q(d,e,f) +r(g,h)s(i,j)"),
+        (r"p(a, b, c, d, e \mid f, g, h, i, j)", "p(a,b,c,d,e∣ f,g,h,i,j)"),
+        (r"\frac{p(a, b, c, d, e) q(f, g, h, i)}{r}", "p(a,b,c,d,e) q(f,g,h,i) r"),
+        (rf"\left( {LONG} + {LONG} \right)^2", "(abcdefghijklm +abcdefghijklm)2"),
+        (rf"\begin{{bmatrix}} {LONG} & {LONG} \end{{bmatrix}}", "abcdefghijklm abcdefghijklm"),
+        (r"\text{for all times but the last}", "for all times but the last"),
+    ],
+)
+def test_a_wide_formula_may_break_at_its_loosest_joints(latex, pieces):
+    formula = ElementTree.fromstring(source(typeset(latex)))
+    assert [text(piece) for piece in formula.iter("math")] == pieces.split()

@@ -55,7 +55,7 @@ def test_html_draws_each_model_and_shows_the_stated_range(report):
     assert [each.get("open") is not None for each in drawn] == [True, False]
     assert drawn[0].findtext(".//{*}title") == FACTORS
     (condition,) = page.findall(".//span[@class='condition']")
-    assert "".join(condition.itertext()).strip() == "t=1,…,T−1"
+    assert "".join(condition.find(".//math").itertext()).strip() == "t=1,…,T−1"
 
 
 def test_an_unchecked_step_shows_its_code():

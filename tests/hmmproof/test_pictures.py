@@ -48,10 +48,12 @@ def test_a_step_without_an_independence_gives_the_graph_of_its_model():
         hmmproof.draw_graph(plain, 1)
 
 
-def test_with_no_model_there_is_no_graph():
-    (free,) = hmmproof.check("# A semi-Markov model\n\n$$P(A) = \\sum_B P(A, B)$$").steps
-    with pytest.raises(ValueError, match="no model"):
-        hmmproof.draw_graph(free)
+@pytest.mark.parametrize("text", ["# A semi-Markov model\n\n$$P(A) = \\sum_B P(A, B)$$", "N = 3"])
+def test_with_no_model_the_graph_is_the_plain_one_and_says_so(text):
+    (free,) = hmmproof.check(text).steps
+    picture, plain = hmmproof.draw_graph(free), hmmproof.draw_graph()
+    assert picture.svg == plain.svg
+    assert ["no model" in each._repr_html_() for each in (picture, plain)] == [True, False]
 
 
 @pytest.mark.parametrize(
