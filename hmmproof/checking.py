@@ -1,25 +1,32 @@
-"""Checks text, files and folders, and sums the result up."""
+"""Checks text, files and folders, with their projects' settings and baselines."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from os.path import realpath
 from pathlib import Path
+from typing import Any, Protocol
 
-from .settings import declarations_for
-from .symbolic.check import check as check_items
+from .baseline import Baseline
+from .job import Job, Reports, cause
+from .outcome import FAILED as FAILED
+from .outcome import PASSED as PASSED
+from .outcome import UNDECIDED as UNDECIDED
+from .outcome import UNREADABLE as UNREADABLE
+from .outcome import Outcome
+from .selection import Document, select
+from .settings import Flags, Projects, codec, declarations_for
 from .symbolic.notation.declarations import Declarations
-from .symbolic.report import FileReport, Step, Verdict
+from .symbolic.report import FileReport
 from .symbolic.sources import files
 from .symbolic.sources.document import Unreadable
-from .symbolic.sources.project import ENCODING, Project
+from .symbolic.sources.project import unsaved
 
 StrPath = str | PathLike[str]
 TEXT = "<text>"
-PASSED, FAILED, UNREADABLE, UNDECIDED = 0, 1, 2, 3
+# A library call starts no process and leaves no file behind, unless it is asked to.
+_IN_PROCESS: Flags = {"jobs": 1, "cache": False}
 
 
 class DerivationError(AssertionError):
@@ -31,44 +38,8 @@ class DerivationError(AssertionError):
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
-    files: tuple[FileReport, ...]
-    allow_unchecked: bool = False
-    allow_empty: bool = False  # whether it passes with no claim at all
-
-    @property
-    def steps(self) -> list[Step]:
-        return [step for file in self.files for step in file.steps]
-
-    @property
-    def failures(self) -> list[Step]:
-        """The refuted and malformed steps, with those that are marked as expected to fail."""
-        return [step for step in self.steps if step.verdict.fails]
-
-    @property
-    def counts(self) -> Counter[Verdict]:
-        return Counter(step.verdict for step in self.steps)
-
-    @property
-    def has_claims(self) -> bool:
-        return any(
-            step.verdict not in (Verdict.SKIPPED, Verdict.DEFINITION) or step.checked
-            for step in self.steps
-        )
-
-    @property
-    def exit_code(self) -> int:
-        if any(file.error for file in self.files):
-            return UNREADABLE
-        if any(step.failed for step in self.steps) or any(file.problems for file in self.files):
-            return FAILED
-        undecided = self.counts[Verdict.UNCHECKED] and not self.allow_unchecked
-        return UNDECIDED if undecided or not (self.has_claims or self.allow_empty) else PASSED
-
-    @property
-    def ok(self) -> bool:
-        """Whether there is a claim, and every claim passed."""
-        return self.exit_code == PASSED
+class Report(Outcome):
+    """An outcome that shows itself, in a console or a notebook."""
 
     def assert_ok(self) -> None:
         """Raises an AssertionError that holds the report, unless it is `ok`."""
@@ -90,80 +61,145 @@ class Report:
 def check(text: str, *, macros: Iterable[StrPath] = (), allow_unchecked: bool = False) -> Report:
     """Checks LaTeX: bare formulas, or Markdown with formulas in it."""
     declarations = declarations_for(Path(TEXT), map(Path, macros))
-    return Report(tuple(check_text(TEXT, text, declarations)), allow_unchecked)
+    return Report(tuple(check_snippet(TEXT, text, declarations)), allow_unchecked)
 
 
 def check_file(
     path: StrPath,
     *,
     macros: Iterable[StrPath] = (),
-    encoding: str = ENCODING,
-    allow_unchecked: bool = False,
+    encoding: str | None = None,
+    allow_unchecked: bool | None = None,
 ) -> Report:
-    """Checks a file, or every document in a folder. An unreadable one is an error in the report."""
-    return Report(
-        tuple(check_paths([Path(path)], list(map(Path, macros)), encoding)), allow_unchecked
-    )
+    """Checks a file, or every document in a folder. An unreadable one is an error in the report.
+
+    What is left at None is as the project's settings say.
+    """
+    given = {
+        "macros": macros,
+        "encoding": encoding and codec(encoding),
+        "allow_unchecked": allow_unchecked,
+    }
+    flags = {name: value for name, value in given.items() if value is not None}
+    return Run([Path(path)], {**_IN_PROCESS, **flags}).report()
 
 
-def check_text(name: str, text: str, declarations: Declarations) -> list[FileReport]:
-    items = files.read(name, text, snippet=True)
-    return _guarded(name, lambda: check_items(name, items, declarations, on_topic=True))
+def check_source(
+    path: Path, text: str, others: Mapping[Path, str] | None = None, **flags: Any
+) -> Report:
+    """Checks a text as if it were saved at `path`: with its settings, main file and baseline.
+
+    `others` are the texts of further unsaved files, and `flags` outrank the fields of `Settings`.
+    The report starts with the file itself, under the name `str(path)`, and goes on with those that
+    it includes. It has no files if `path` is excluded.
+    """
+    with unsaved({**(others or {}), path: text}):
+        return Run([path], {**_IN_PROCESS, "force_exclude": True, **flags}).report()
 
 
-def _guarded(name: str, work: Callable[[], list[FileReport]]) -> list[FileReport]:
-    """One file never stops the others."""
+def check_snippet(name: str, text: str, declarations: Declarations) -> Reports:
+    """Text that is in no file, and so is about an HMM even if nothing in it shows that."""
     try:
-        return work()
-    except Unreadable as error:
-        return [FileReport(name, error=str(error))]
+        items = files.read(name, text, snippet=True)
+        return Job.of(name, items, declarations, on_topic=True).run()
     except Exception as error:
-        return [FileReport(name, error=f"BUG in hmmproof: it raised {error!r}. Please report it")]
+        return [FileReport(name, error=cause(error))]
 
 
-def check_paths(
-    paths: Sequence[Path],
-    macros: Sequence[Path] = (),
-    encoding: str = ENCODING,
-    track: Callable[[list[Path]], Iterable[Path]] = iter,
-) -> list[FileReport]:
-    documents = check_documents(paths, macros, encoding, track)
-    return [report for reports in documents.values() for report in reports]
+class Progress(Protocol):
+    def expect(self, jobs: Sequence[Job]) -> None: ...
+    def advance(self, job: Job, done: int, total: int) -> None: ...
+    def finish(self, job: Job) -> None: ...
 
 
-def check_documents(
-    paths: Sequence[Path],
-    macros: Sequence[Path] = (),
-    encoding: str = ENCODING,
-    track: Callable[[list[Path]], Iterable[Path]] = iter,
-) -> dict[Path, list[FileReport]]:
-    """For each document its own report, and then those of the files that it includes."""
-    names: dict[str, Path] = {}
-    for path in _documents(paths):
-        names.setdefault(realpath(path), path)
-    documents = list(names.values())
-    reports = {path: _check_path(path, macros, encoding) for path in track(documents)}
-    # A file that another includes has been checked there, in its whole document's notation.
-    done: set[str] = set()
-    kept = set()
-    for path in sorted(reports, key=lambda path: -len(reports[path])):
-        if realpath(path) not in done:
-            kept.add(path)
-            done.update(realpath(report.path) for report in reports[path][1:])
-    return {path: reports[path] for path in documents if path in kept}
+class Run:
+    """One check of some paths. Their documents are read at once, and decided when first needed."""
+
+    def __init__(self, paths: Sequence[Path], flags: Flags) -> None:
+        self.projects = Projects(flags)
+        self.progress: Progress = _Silent()
+        # What is said once for a whole run, such as its format, is the first path's project's.
+        self.settings = self.projects.or_defaults(paths[0] if paths else Path())
+        self.documents = select(paths, self.projects)
+        self._results: list[Reports] | None = None
+
+    def results(self) -> list[Reports]:
+        """For each document all its files, also those that were not asked for."""
+        if self._results is None:
+            self._results = self.decide(self.documents)
+        return self._results
+
+    def decide(self, documents: Sequence[Document]) -> list[Reports]:
+        jobs = [document.job for document in documents if isinstance(document.job, Job)]
+        found = self._run(jobs)
+        return [
+            found[d.job] if isinstance(d.job, Job) else [FileReport(str(d.path), error=d.job)]
+            for d in documents
+        ]
+
+    def shown(self) -> list[Reports]:
+        """For each document the files that were asked for, under its project's baseline."""
+        shown = self._without_baselines()
+        for path, numbers in self._by_baseline().items():
+            try:
+                applied = iter(Baseline(path).applied([f for n in numbers for f in shown[n]]))
+                for n in numbers:
+                    shown[n] = [next(applied) for _ in shown[n]]
+            except Unreadable as error:
+                for n in numbers:
+                    shown[n] = [FileReport(shown[n][0].path, error=str(error))]
+        return shown
+
+    def report(self, *others: FileReport) -> Report:
+        """A lenient project never loosens the check of a strict one."""
+        every = [document.settings for document in self.documents] or [self.settings]
+        return Report(
+            (*others, *(file for reports in self.shown() for file in reports)),
+            all(settings.allow_unchecked for settings in every),
+            all(settings.allow_empty for settings in every),
+        )
+
+    def write_baselines(self) -> dict[Path, int]:
+        """The number of entries in each. Raises `Unreadable`."""
+        shown, written = self._without_baselines(), {}
+        for path, numbers in self._by_baseline().items():
+            if readable := [file for n in numbers for file in shown[n] if not file.error]:
+                try:
+                    written[path] = Baseline(path).write(readable)
+                except OSError as error:
+                    raise Unreadable(f"the baseline {path}: {error.strerror}") from None
+        return written
+
+    def _without_baselines(self) -> list[Reports]:
+        return [d.as_shown(found) for d, found in zip(self.documents, self.results(), strict=True)]
+
+    def _by_baseline(self) -> dict[Path, list[int]]:
+        numbers: dict[Path, list[int]] = {}
+        for number, document in enumerate(self.documents):
+            if path := document.settings.baseline:
+                numbers.setdefault(path, []).append(number)
+        return numbers
+
+    def _run(self, jobs: list[Job]) -> dict[Job, Reports]:
+        cache = None
+        if self.settings.cache and jobs:
+            from .cache import Cache
+
+            cache = Cache()
+        found = {job: reports for job in jobs if cache and (reports := cache.get(job))}
+        if pending := [job for job in jobs if job not in found]:
+            from . import workers
+
+            progress = self.progress
+            progress.expect(pending)
+            for job, found[job] in workers.run(pending, self.settings.jobs, progress.advance):
+                progress.finish(job)
+                if cache:
+                    cache.put(job, found[job])
+        return found
 
 
-def _documents(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        try:
-            yield from files.documents_in(path) if path.is_dir() else [path]
-        except OSError:
-            yield path  # reading it names the cause
-
-
-def _check_path(path: Path, macros: Sequence[Path], encoding: str) -> list[FileReport]:
-    def work() -> list[FileReport]:
-        items = files.read(str(path), files.load(path, encoding), Project(str(path), encoding))
-        return check_items(str(path), items, declarations_for(path, macros, encoding))
-
-    return _guarded(str(path), work)
+class _Silent:
+    def expect(self, jobs: Sequence[Job]) -> None: ...
+    def advance(self, job: Job, done: int, total: int) -> None: ...
+    def finish(self, job: Job) -> None: ...

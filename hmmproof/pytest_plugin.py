@@ -13,6 +13,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="Skip the steps that cannot be checked, instead of failing them.",
     )
+    group.addoption(
+        "--hmmproof-no-cache", action="store_true", help="Check unchanged documents again."
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -16,14 +16,15 @@ from typing import Any
 
 import pytest
 
-from .checking import Report, check_documents
+from .checking import Report, Run
 from .render import terminal
 from .render.words import harmless
-from .symbolic.report import FileReport, Verdict
+from .selection import shortest
+from .symbolic.report import FileReport, Problem, Remark, Verdict
 
 
 class DerivationWarning(UserWarning):
-    """A slip of writing that cannot change a step's meaning."""
+    """A slip of writing that cannot change a step's meaning, an idle mark, or a mended finding."""
 
 
 class Documents:
@@ -34,11 +35,22 @@ class Documents:
         self._met: set[Path] = set()
 
     @cached_property
-    def _reports(self) -> dict[Path, list[FileReport]]:
-        """All are checked together, because one document may include another."""
+    def _reports(self) -> dict[Path, list[Report]]:
+        """One for each file, by document. All are checked together, as one may include another."""
         paths = [path for path in self._named if path.is_dir() or self._is_named_document(path)]
-        checked = check_documents(list(map(_shortest, paths)))
-        return {Path(os.path.normpath(path.absolute())): found for path, found in checked.items()}
+        # Each worker of pytest-xdist collects everything, and has a core of its own already.
+        flags: dict[str, Any] = {"jobs": 1} if hasattr(self._config, "workerinput") else {}
+        if self._config.getoption("hmmproof_no_cache"):
+            flags["cache"] = False
+        if self._config.getoption("hmmproof_allow_unchecked"):
+            flags["allow_unchecked"] = True
+        run = Run(list(map(shortest, paths)), flags)
+        reports: dict[Path, list[Report]] = {}
+        for document, files in zip(run.documents, run.shown(), strict=True):
+            path = Path(os.path.normpath(Path(files[0].path).absolute()))
+            lenient = document.settings.allow_unchecked
+            reports.setdefault(path, []).extend(Report((file,), lenient) for file in files)
+        return reports
 
     def _is_named_document(self, path: Path) -> bool:
         return path in self._named and path.suffix != ".py" and path.is_file()
@@ -70,26 +82,29 @@ class Documents:
         )
 
 
-def _shortest(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-
-
 class Document(pytest.File):
-    def __init__(self, *, reports: list[FileReport], **arguments: Any) -> None:
+    def __init__(self, *, reports: list[Report], **arguments: Any) -> None:
         super().__init__(**arguments)
         self._reports = reports
         self.add_marker("hmmproof")
 
     def collect(self) -> Iterator[Check]:
         seen: Counter[str] = Counter()
-        for file in self._reports:
+        for report in self._reports:
+            [file] = report.files
             included = harmless(os.path.relpath(file.path, self.path.parent))
-            prefix = "" if file is self._reports[0] else f"{included}-"
+            prefix = "" if report is self._reports[0] else f"{included}-"
             for part, cell, line in _parts(file):
                 name = prefix + f"cell{cell}-" * bool(cell) + (f"line{line}" if line else "file")
                 seen[name] += 1
                 name += f".{seen[name]}" * (seen[name] > 1)
-                yield Check.from_parent(self, name=name, part=part, line=None if cell else line)
+                yield Check.from_parent(
+                    self,
+                    name=name,
+                    part=part,
+                    line=None if cell else line,
+                    lenient=report.allow_unchecked,
+                )
 
 
 def _parts(file: FileReport) -> Iterator[tuple[FileReport, int | None, int | None]]:
@@ -97,12 +112,15 @@ def _parts(file: FileReport) -> Iterator[tuple[FileReport, int | None, int | Non
     if file.error:
         yield file, None, None
     for step in file.steps:
-        part = replace(file, steps=(step,), problems=())
+        part = replace(file, steps=(step,), problems=(), warnings=())
         if Report((part,)).has_claims or step.warnings:
             yield part, step.cell, step.place.line
     for problem in file.problems:
-        part = replace(file, steps=(), problems=(problem,))
+        part = replace(file, steps=(), problems=(problem,), warnings=())
         yield part, problem.cell, problem.place.line if problem.place else None
+    for warning in file.warnings:
+        part = replace(file, steps=(), problems=(), warnings=(warning,))
+        yield part, warning.cell, warning.place.line if warning.place else None
 
 
 class _Failure(Exception):
@@ -110,26 +128,30 @@ class _Failure(Exception):
 
 
 class Check(pytest.Item):
-    def __init__(self, *, part: FileReport, line: int | None, **arguments: Any) -> None:
+    def __init__(
+        self, *, part: FileReport, line: int | None, lenient: bool, **arguments: Any
+    ) -> None:
         super().__init__(**arguments)
         self._part, self._line, self._file = part, line, Path(part.path).absolute()
+        self.funcargs: dict[str, object] = {}  # pytest-lsp fails every item that lacks these
         for step in part.steps:
             if step.expected is not None:
                 self.add_marker(pytest.mark.xfail(reason=harmless(step.expected), strict=True))
-            elif (
-                step.verdict is Verdict.UNCHECKED
-                and not step.failed
-                and self.config.getoption("hmmproof_allow_unchecked")
-            ):
+            elif step.in_baseline:
+                self.add_marker(pytest.mark.xfail(reason=f"{step.verdict}, and in the baseline"))
+            elif step.verdict is Verdict.UNCHECKED and not step.failed and lenient:
                 self.add_marker(pytest.mark.skip(reason=harmless(f"unchecked: {step.message}")))
 
     def runtest(self) -> None:
-        for warning in (warning for step in self._part.steps for warning in step.warnings):
+        remarks = (warning for step in self._part.steps for warning in step.warnings)
+        every: list[Remark | Problem] = [*remarks, *self._part.warnings]
+        for warning in every:
+            line = warning.place.line if warning.place else 0
             message, path = harmless(warning.message), harmless(self._part.path)
             # Python would print the line of a file that it can open, escape codes and all.
-            warnings.warn_explicit(message, DerivationWarning, f"<{path}>", warning.place.line)
+            warnings.warn_explicit(message, DerivationWarning, f"<{path}>", line)
         # The mark for an expected failure is pytest's to apply.
-        steps = tuple(replace(step, expected=None) for step in self._part.steps)
+        steps = tuple(replace(step, expected=None, in_baseline=False) for step in self._part.steps)
         report = Report((replace(self._part, steps=steps),), allow_empty=True)
         if not report.ok:
             paragraph = takewhile(bool, (line.plain for line in terminal.lines(report)))

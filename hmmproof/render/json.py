@@ -8,13 +8,13 @@ from typing import Any
 
 import msgspec
 
-from ..checking import Report
+from ..outcome import Outcome
 from ..symbolic.report import FileReport
 
 FORMAT = 1
 
 
-def as_json(report: Report) -> str:
+def as_json(report: Outcome) -> str:
     return json.dumps({"format": FORMAT, "files": list(map(_file, report.files))}, indent=1)
 
 

@@ -193,7 +193,7 @@ def test_an_interrupt_is_no_false_step(monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("hmmproof.checking.check_paths", interrupted)
+    monkeypatch.setattr("hmmproof.checking.select", interrupted)
     assert check(GOOD).exit_code == 128 + signal.SIGINT
 
 

@@ -9,7 +9,8 @@ UNCHECKED = r"$$\beta_t(i) = \mystery{p(z_t = i)}$$"
 MARK = "<!-- hmmproof: expect-fail on purpose -->\n"
 
 # pytester unloads what a run imports, and compiled modules cannot be loaded twice.
-import_module("hmmproof.pytest_steps")
+for module in "pytest_steps", "cache", "workers", "symbolic.check":
+    import_module(f"hmmproof.{module}")
 
 
 @pytest.fixture

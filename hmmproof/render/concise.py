@@ -1,0 +1,20 @@
+"""One line for each finding, as compilers print them and editors read them."""
+
+from __future__ import annotations
+
+from ..checking import Report
+from . import words
+from .annotations import in_order
+from .entries import Finding
+
+
+def as_concise(report: Report, *, quiet: bool = False) -> str:
+    lines = [*map(_line, in_order(report)), *[words.summary(report)] * (not quiet)]
+    return "\n".join(map(words.harmless, lines))
+
+
+def _line(finding: Finding) -> str:
+    fix = finding.step and finding.step.fix
+    code = finding.step and finding.step.code
+    line = f"{finding.location}: {finding.label}{f'[{code}]' if code else ''}: {finding.message}"
+    return f"{line} (fix: {fix.summary})" if fix else line
