@@ -14,7 +14,7 @@ import sympy
 from flint import fmpq
 
 from ..limits import POLYNOMIAL_PRODUCT, TooLarge
-from .numbers import Arithmetic, Dual, Inexact, Number, Undefined
+from .numbers import Arithmetic, Dual, Inexact, Number, Undefined, bulk
 
 
 @dataclass(frozen=True)
@@ -132,6 +132,10 @@ class Factored(Arithmetic):
                     smaller: Factored = self * Factored(fmpq(1), {top: -1, bottom: 1}) * quotient
                     return smaller.cancelled()
         return self
+
+    def bulk(self) -> int:
+        terms = sum(len(factor.element) * abs(power) for factor, power in self.powers.items())
+        return terms // 8 + bulk(self.coefficient)
 
     def terms(self) -> int:
         return sum(len(factor.element) for factor in self.powers)

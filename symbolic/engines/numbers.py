@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import gcd
+from math import gcd, isqrt
 from typing import Any
 
 from flint import arb, ctx, fmpq
 
 Number = Any  # a rational, a class of this module, a `Factored`, or a ball that encloses a real
 BALL_BITS = 256
+SMALL_BITS = 2048  # arithmetic on a shorter fraction costs less than one step of evaluation
 
 
 class Undefined(Exception):
     """A term has no value at this point: a time outside the sequence, or a division by zero."""
+
+
+class Outside(Undefined):
+    """It has none whatever the tables and the indices are, since it leaves the sequence."""
 
 
 class Inexact(Exception):
@@ -30,6 +35,9 @@ class Arithmetic:
         raise NotImplementedError
 
     def reciprocal(self) -> Number:
+        raise NotImplementedError
+
+    def bulk(self) -> int:
         raise NotImplementedError
 
     def __radd__(self, other: Number) -> Number:
@@ -63,6 +71,12 @@ class LogSum(Arithmetic):
 
     def reciprocal(self) -> Number:
         return reciprocal(ball(self))
+
+    def bulk(self) -> int:
+        bits = sum(map(int.bit_length, self.weights)) + 256 * len(self.weights)
+        return (
+            _work_on(bits) + bulk(self.constant) + max(map(bulk, self.weights.values()), default=0)
+        )
 
     def reduced(self) -> LogSum:
         """The same number over pairwise coprime integers.
@@ -112,6 +126,21 @@ class Dual(Arithmetic):
         inverse = reciprocal(self.value)
         return Dual(inverse, self.slope * inverse * inverse * -1)
 
+    def bulk(self) -> int:
+        return bulk(self.value) + bulk(self.slope)
+
+
+def bulk(number: Number) -> int:
+    """The steps that arithmetic on a number costs. Repeated products make it grow fast."""
+    if isinstance(number, fmpq):
+        return _work_on(number.height_bits())
+    return number.bulk() if isinstance(number, Arithmetic) else 0
+
+
+def _work_on(bits: int) -> int:
+    """Cancelling a fraction takes about the power 1.5 of its length."""
+    return bits // SMALL_BITS * isqrt(bits // SMALL_BITS)
+
 
 def ball(number: Number) -> arb:
     if isinstance(number, LogSum):
@@ -133,7 +162,7 @@ def reciprocal(number: Number) -> Number:
 
 def sign(number: Number) -> int:
     if isinstance(number, fmpq | int):
-        return (number > 0) - (number < 0)
+        return 1 if number > 0 else -1 if number else 0
     enclosure = ball(number)
     if enclosure > 0 or enclosure < 0:
         return 1 if enclosure > 0 else -1
