@@ -77,7 +77,7 @@ def test_the_table_is_a_distribution_and_can_be_narrowed():
 
 def test_a_shown_table_counts_from_one_and_is_cut_short():
     shown = ElementTree.fromstring(Joint.of(*MODEL, 4).table()._repr_html_())
-    cells = ["".join(cell.itertext()).strip() for row in shown.find("div") for cell in row]
+    cells = ["".join(cell.find(".//math").itertext()) for row in shown.find("div") for cell in row]
     assert cells[6:8] == ["1,1,1,1", "1,1,1,2"]
     assert (len(cells), shown.findtext("small")) == (3 * 65, "and 192 more rows")
 
