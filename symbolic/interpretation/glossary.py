@@ -116,18 +116,13 @@ class Glossary:
                     self._definitions.clear()  # others may refer to the unfinished one
                     raise
             else:
-                self._definitions[name] = _shared(name.key, own, self.resolved(meaning.body))
+                body = self.resolved(meaning.body)
+                self._definitions[name] = tm.defined(name.key, _with_free(own, body), body)
         return self._definitions[name]
 
 
 def _with_free(own: tuple[Var, ...], body: tm.Term) -> tuple[Var, ...]:
     return (*own, *sorted(tm.free_variables(body) - set(own), key=repr))
-
-
-@lru_cache(maxsize=4096)
-def _shared(key: str, own: tuple[Var, ...], body: tm.Term) -> tm.Definition:
-    """Equal meanings are one object, so that what the engines learn of one holds for all."""
-    return tm.Definition(key, _with_free(own, body), body)
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from operator import is_
 from typing import Any, TypeVar
 
@@ -96,24 +97,34 @@ def transform(
 ) -> Node:
     """Rebuild a term from its leaves up, and with it a copy of each definition that it uses."""
     copies = dict(instead or {})
+    unfinished: dict[Definition, bool] = {}  # and whether its own body has come back to it
 
     def visit(part: Any) -> Any:
         if not isinstance(part, Definition):
             return change(map_children(part, visit))
-        if part not in copies:
-            copies[part] = replace(part)
-            copies[part].body = visit(part.body)
-            if copies[part].body is part.body:
-                copies[part] = part
+        if part in unfinished:
+            unfinished[part] = True
+        elif part not in copies:
+            copies[part], unfinished[part] = replace(part), False
+            body = copies[part].body = visit(part.body)
+            if not unfinished.pop(part):
+                same = body is part.body
+                copies[part] = part if same else defined(part.name, part.parameters, body)
         return copies[part]
 
     result: Node = visit(node)
     return result
 
 
+@lru_cache(maxsize=4096)
+def defined(name: str, parameters: tuple[Var, ...], body: Term) -> Definition:
+    """Equal meanings are one object, so that what the engines learn of one holds for all."""
+    return Definition(name, parameters, body)
+
+
 def redefined(node: Node, bodies: dict[Definition, Term]) -> Node:
     """With other meanings for some names, also where other definitions use them."""
-    instead = {old: replace(old, body=body) for old, body in bodies.items()}
+    instead = {old: defined(old.name, old.parameters, body) for old, body in bodies.items()}
     return transform(node, lambda part: part, instead)
 
 
