@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
@@ -47,6 +47,9 @@ class Factor:
         return hash((self.child, self.parents))
 
 
+_factor = lru_cache(maxsize=1024)(Factor)  # keys that are one object compare quickly
+
+
 @dataclass(frozen=True)
 class Variable:
     name: str
@@ -60,7 +63,7 @@ class Variable:
 
     @cached_property
     def factor(self) -> Factor:
-        return Factor(self.name, self.parents)
+        return _factor(self.name, self.parents)
 
 
 @dataclass(frozen=True)
@@ -158,14 +161,21 @@ class Model:
         ]
 
     def factor(self, place: Place) -> Factor:
-        name, time = place
-        return Factor(name, tuple(p for p in self.named[name].parents if self.sources(p, time)))
+        variable = self.named[place[0]]
+        parents = tuple(parent for parent in variable.parents if self.sources(parent, place[1]))
+        return _factor(variable.name, parents)
 
     def is_shared(self, factor: Factor) -> bool:
         """Whether a table is the same at each time at which it applies."""
-        varies = self.named[factor.child].varying and factor == self.named[factor.child].factor
-        past = any(parent.past for parent in factor.parents)
-        return not (varies or past or factor in self._repeated_starts)
+        if (shared := self._shared.get(factor)) is None:
+            varies = self.named[factor.child].varying and factor == self.named[factor.child].factor
+            past = any(parent.past for parent in factor.parents)
+            shared = self._shared[factor] = not (varies or past or factor in self._repeated_starts)
+        return shared
+
+    @cached_property
+    def _shared(self) -> dict[Factor, bool]:
+        return {}
 
     @cached_property
     def _repeated_starts(self) -> set[Factor]:

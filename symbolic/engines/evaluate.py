@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import product
 from math import factorial, prod
 
@@ -15,12 +16,13 @@ from ..model import Place
 from ..terms import LENGTH, TIME, Op, Sort
 from . import matrices, numbers
 from .distribution import END, Distribution, Outcome, eliminated, lift
-from .numbers import Dual, Inexact, Number, Undefined
+from .numbers import SMALL_BITS, Dual, Inexact, Number, Outside, Undefined
 from .parameters import Cell, Parameters
 
 Key = tuple[Sort, str | int]  # a variable by its name, or a place in a sequence by its time
 Scope = dict[Key, int]
 LARGEST_POWER = 200
+_ONE = fmpq(1)
 _SEQUENCE: Key = (TIME, 0)  # which of several sequences is being read
 _SHORTER: Key = (TIME, 1)  # and by how much it is shorter than the first
 
@@ -44,15 +46,15 @@ class Evaluator:
     def value(self, term: tm.Term, scope: Scope) -> Number:
         self.budget.spend()
         match term:
+            case tm.Apply():
+                return self.apply(term, scope)
             case tm.Prob():
                 return self.probability(term, scope)
             case tm.Mul(factors):
-                result: Number = fmpq(1)
+                result: Number = _ONE
                 for factor in factors:
                     result = result * self.number(factor, scope)
                 return result
-            case tm.Apply():
-                return self.apply(term, scope)
             case tm.Entry(factor, _, _, version):
                 return lift(
                     self.versions[version].parameters.entry(factor, *self.cell(term, scope))
@@ -121,8 +123,10 @@ class Evaluator:
 
     def number(self, term: tm.Term, scope: Scope) -> Number:
         value = self.value(term, scope)
-        if isinstance(value, frozenset):
-            raise Inexact
+        if type(value) is not fmpq or value.height_bits() > SMALL_BITS:
+            if isinstance(value, frozenset):
+                raise Inexact
+            self.budget.spend(numbers.bulk(value))
         return value
 
     @staticmethod
@@ -131,15 +135,17 @@ class Evaluator:
             raise Undefined
 
     def time(self, time: tm.Time, scope: Scope) -> int:
-        base = self.length(scope) if time.var == LENGTH else time.var and scope[TIME, time.var]
-        lag = self.time(tm.Time(time.lag), scope) if time.lag else 0
-        return int(base or 0) + time.offset + time.sign * lag
+        now = time.offset
+        if var := time.var:
+            now += self.length(scope) if var == LENGTH else scope[TIME, var]
+        return now + time.sign * self.time(tm.Time(time.lag), scope) if time.lag else now
 
     def length(self, scope: Scope) -> int:
         return self.shape.length - scope.get(_SHORTER, 0)
 
     def exists(self, sort: Sort, time: int, scope: Scope) -> None:
-        self.require(time in self.model.times(sort, self.length(scope)))
+        if time not in self.model.times(sort, self.length(scope)):
+            raise Outside
 
     def place(self, function: tm.Opaque, scope: Scope) -> Cell:
         return function.name, tuple(self.argument(each, scope) for each in function.arguments)
@@ -180,11 +186,14 @@ class Evaluator:
 
     def span(self, stretch: tm.Path | tm.Times, scope: Scope) -> range:
         start, stop = self.time(stretch.start, scope), self.time(stretch.stop, scope)
-        self.require(start <= stop + 1)
+        if start > stop + 1:
+            raise Outside
         if isinstance(stretch, tm.Path):
             times = self.model.times(stretch.sort, self.length(scope))
-            self.require(times.start <= start and stop < times.stop)
-        self.budget.spend((stop - start + 1) // 4)
+            if start < times.start or stop >= times.stop:
+                raise Outside
+        if stop - start > 2:
+            self.budget.spend((stop - start + 1) // 4)
         return range(start, stop + 1)
 
     def record(self, events: tuple[tm.Event, ...], scope: Scope, outcome: Outcome) -> bool:
@@ -192,14 +201,14 @@ class Evaluator:
         possible = True
         for event in events:
             if isinstance(event, tm.Path):
-                places = [(event.sort, time) for time in self.span(event, scope)]
-                values = [(place, self.look_up(place, scope)) for place in places]
+                for time in self.span(event, scope):
+                    place = (event.sort, time)
+                    value = scope[place] if place in scope else self.look_up(place, scope)
+                    possible &= outcome.setdefault(place, value) == value
             else:
                 time, value = self.time(event.time, scope), self.index(event.value, scope)
                 self.exists(event.value.sort, time - (value == END), scope)
-                values = [((event.value.sort, time), value)]
-            for place, value in values:
-                possible &= outcome.setdefault(place, value) == value
+                possible &= outcome.setdefault((event.value.sort, time), value) == value
         return possible
 
     def weigh(self, outcome: Outcome, version: int) -> Number:
@@ -214,7 +223,7 @@ class Evaluator:
             raise Inexact  # there is only one set of potentials
         places = self.model.places(self.shape.length)
         if (count := prod(self.shape.size(name) for name, _ in places)) > OPEN_OUTCOMES:
-            raise TooLarge("the joint has too many outcomes to sum")
+            raise TooLarge(f"the joint has more outcomes than the limit of {OPEN_OUTCOMES:,}")
         self.budget.spend(count // 8)  # also for known values, so that earlier work changes nothing
         return self.weight(outcome, places) * numbers.reciprocal(self.weight({}, places))
 
@@ -233,8 +242,9 @@ class Evaluator:
 
     def probability(self, term: tm.Prob, scope: Scope) -> Number:
         outcome: Outcome = {}
-        self.require(self.record(term.given, scope, outcome))
-        scale = numbers.reciprocal(self.weigh(outcome, term.version)) if outcome else fmpq(1)
+        if not self.record(term.given, scope, outcome):
+            raise Undefined
+        scale = numbers.reciprocal(self.weigh(outcome, term.version)) if outcome else _ONE
         if not self.record(term.events, scope, outcome):
             return fmpq(0)
         return self.weigh(outcome, term.version) * scale
@@ -291,19 +301,24 @@ class Evaluator:
         return indices, time
 
     def apply(self, term: tm.Apply, scope: Scope) -> Number:
-        inner = {key: value for key, value in scope.items() if isinstance(key[1], int)}
+        # Only what the body can read is passed on, so that the paths of a sum share its values.
+        read = _sorts_read(term.definition)
+        inner = {key: n for key, n in scope.items() if key[0] in read and type(key[1]) is int}
         for parameter, argument in zip(term.definition.parameters, term.arguments, strict=True):
             (inner[parameter.sort, parameter.name],) = self.argument(argument, scope)
         key = (term.definition, *inner.items())
-        if key not in self.applied:
+        if (value := self.applied.get(key)) is None:
+            self.require(key not in self.applied)  # a recursion that never reaches its base
             self.applied[key] = None
             try:
-                self.applied[key] = self.value(term.definition.body, inner)
+                value = self.applied[key] = self.body(term.definition, inner)
             except Undefined:
                 del self.applied[key]
                 raise
-        self.require(self.applied[key] is not None)  # a recursion that never reaches its base
-        return self.applied[key]
+        return value
+
+    def body(self, definition: tm.Definition, scope: Scope) -> Number:
+        return self.value(definition.body, scope)
 
     def bindings(self, domain: tm.Domain, scope: Scope) -> Iterator[Scope]:
         keys: list[Key]
@@ -364,6 +379,13 @@ class Evaluator:
         return replace(self, versions=versions, applied={})
 
 
+@lru_cache(maxsize=4096)
+def _sorts_read(definition: tm.Definition) -> frozenset[Sort]:
+    """Of the places that its value may depend on. TIME stands for the choice of a sequence."""
+    parts = tm.walk(definition, unfold=True)
+    return frozenset([TIME, *(part.sort for part in parts if isinstance(part, tm.Path | tm.At))])
+
+
 def _nothing_free(key: Key) -> int:
     raise Inexact  # a joint that depends on a free index is no one distribution
 
@@ -373,7 +395,8 @@ def largest(values: list[Number]) -> Number:
         raise Undefined
     best = values[0]
     for value in values[1:]:
-        if numbers.sign(value + best * -1) > 0:
+        rational = type(value) is type(best) is fmpq
+        if value > best if rational else numbers.sign(value + best * -1) > 0:
             best = value
     return best
 
@@ -385,8 +408,10 @@ def power(base: Number, exponent: Number) -> Number:
         return numbers.exp(numbers.log(base) * exponent)
     count = abs(int(exponent.p))
     if count > LARGEST_POWER or (isinstance(base, fmpq) and count * base.height_bits() > 10**6):
-        raise TooLarge("a power is past the limit")
+        raise TooLarge(f"a power is past the limit of {LARGEST_POWER}, or of a million bits")
     factor = numbers.reciprocal(base) if exponent < 0 else base
+    if type(factor) is fmpq:
+        return factor**count
     result: Number = fmpq(1)
     for _ in range(count):
         result = result * factor
