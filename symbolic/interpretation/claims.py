@@ -117,7 +117,9 @@ class Interpretation:
             raise relation.outcome
         try:
             return self._built(relation, relation.outcome, assigns=assigns)
-        except (TooLarge, RecursionError):
+        except TooLarge as error:
+            raise Unclear(str(error), gap=Gap.UNDECIDED) from None
+        except RecursionError:
             raise Unclear("its definitions nest too deeply", gap=Gap.UNDECIDED) from None
 
     def _built(self, relation: Relation, written: Sides, *, assigns: bool) -> list[Claim]:

@@ -19,6 +19,9 @@ from .senses import Names, as_stated
 from .settings import Content, Setting, settings
 from .solve import Solution
 
+_FEW_CUTS = 8
+_AHEAD = 16  # steps
+
 
 @dataclass(frozen=True, eq=False)
 class Scope:
@@ -48,9 +51,16 @@ def scopes(
         spoken = [passage for passage in mentions if passage.section in run]
         stating = frozenset(r for section in run for s in options[section] for r in s.statements)
         candidates = [replace(option, statements=stating) for option in options[run[0]]]
+        cuts = 0
         while relations:
-            names = Names(relations, spoken, candidates[0])
-            cut = _redefinition(relations, names, before)
+            # Where names keep changing, weighing the whole rest each time would be quadratic.
+            ahead, cuts = len(relations) if cuts < _FEW_CUTS else _AHEAD, cuts + 1
+            while True:
+                near = relations[:ahead]
+                cut = _redefinition(near, Names(near, spoken, candidates[0]), before)
+                if ahead >= len(relations) or 2 * cut <= ahead:
+                    break
+                ahead *= 2
             own, relations = relations[:cut], relations[cut:]
             scope = _solved(
                 own, spoken, _with_silent_starts(candidates, own, before), before, assumed
@@ -161,13 +171,15 @@ def _redefinition(relations: list[Relation], names: Names, before: Glossary) -> 
     That takes `:=`, a sibling section, or later steps that need the new meaning.
     """
     _, start = _start(relations, names, before)
-    cuts = [len(relations)]
+    cuts, places = [len(relations)], {relation: n for n, relation in enumerate(relations)}
     for name, group in names.clauses.items():
         sense = start.glossary.senses.get(name)
         for clause in (c for c in group if sense and not (c.base or c.shifted or c.reverse)):
             assert sense
             relation, section = clause.relation, clause.relation.passage.section
-            at, usual = relations.index(relation), names.usual(name, start.glossary)
+            if (at := places[relation]) >= min(filter(None, cuts)):
+                break
+            usual = names.usual(name, start.glossary)
             earlier = [r for r in names.uses[name] if r.position < relation.position]
             if relation in sense.statements:  # the text before may have relied on the usual meaning
                 old = before.senses.get(name) or usual

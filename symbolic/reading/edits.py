@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from ..gaps import Edit
+from ..gaps import Edit, Span
 from ..notation import habits, shapes
 from ..notation.letters import Letters
 from ..syntax.layout import Member
@@ -36,17 +36,14 @@ def edits(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[E
         return (start, end, f"{{{new}}}" if alone else new)
 
     factors = sites[Role.FACTOR]
-    for one, two in combinations(sites[Role.INDEX], 2):
-        if spelling(one) != spelling(two) and any(
-            _inside(one, f) and _inside(two, f) and len(f) <= 2 and f[0].kind is Kind.LETTER
-            for f in factors
-        ):
+    names = [f for f in factors if f[0].kind is Kind.LETTER]
+    for one, two in _together(sites[Role.INDEX], [f for f in names if len(f) <= 2]):
+        if spelling(one) != spelling(two):
             yield [put(one, source(two)), put(two, source(one))]
     # A sum's own index comes last among the sites, and is the likelier slip when nothing uses it.
     indices = [(Role.INDEX, nodes) for nodes in sites[Role.INDEX]]
-    indices.sort(
-        key=lambda site: any(_inside(site[1], f) and f[0].kind is Kind.LETTER for f in factors)
-    )
+    named = list(map(span, names))
+    indices.sort(key=lambda site: bool(_holders(site[1], named)))
     known = {
         role: sorted(
             {spelling(n) for side in (reading, other) for r, n in side.trace.sites if r is role}
@@ -83,9 +80,8 @@ def edits(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[E
                 yield from (
                     [put(nodes, new) for nodes in group] for new in others if new != written
                 )
-    for one, two in combinations(sites[Role.TIME], 2):
-        if any(_inside(one, f) and _inside(two, f) and f[0].kind is Kind.LETTER for f in factors):
-            yield [put(one, source(two)), put(two, source(one))]
+    for one, two in _together(sites[Role.TIME], names):
+        yield [put(one, source(two)), put(two, source(one))]
     if any(nodes[0].kind is not Kind.FRACTION for nodes in factors):
         end = max(span(nodes)[1] for nodes in factors if nodes[0].kind is not Kind.FRACTION)
         lent = [
@@ -96,8 +92,16 @@ def edits(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[E
         yield from ([(end, end, " " + f)] for f in dict.fromkeys(lent) if f != other.member.text)
 
 
-def _inside(part: Nodes, whole: Nodes) -> bool:
-    return span(whole)[0] <= span(part)[0] and span(part)[1] <= span(whole)[1]
+def _holders(part: Nodes, wholes: list[Span]) -> set[Span]:
+    start, end = span(part)
+    return {whole for whole in wholes if whole[0] <= start and end <= whole[1]}
+
+
+def _together(parts: list[Nodes], wholes: list[Nodes]) -> Iterator[tuple[Nodes, Nodes]]:
+    """The pairs that stand in one whole."""
+    spans = list(map(span, wholes))
+    held = [(part, _holders(part, spans)) for part in parts]
+    return ((one, two) for (one, a), (two, b) in combinations(held, 2) if not a.isdisjoint(b))
 
 
 def _other_times(nodes: Nodes, known: list[str], letters: Letters) -> list[str]:
