@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..checking import Report
+from ..outcome import Outcome
 from . import words
 from .annotations import in_order
 from .entries import Finding
 
 
-def as_concise(report: Report, *, quiet: bool = False) -> str:
+def as_concise(report: Outcome, *, quiet: bool = False) -> str:
     lines = [*map(_line, in_order(report)), *[words.summary(report)] * (not quiet)]
     return "\n".join(map(words.harmless, lines))
 

@@ -6,13 +6,10 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import groupby
-from typing import TYPE_CHECKING
 
+from ..outcome import Outcome
 from ..symbolic.report import FileReport, Place, Step
 from . import words
-
-if TYPE_CHECKING:
-    from ..checking import Report
 
 
 class Rank(IntEnum):
@@ -58,7 +55,7 @@ def findings(file: FileReport) -> Iterator[Finding]:
         yield from (Finding(rank, each.message, file, each.cell, each.place) for each in problems)
 
 
-def entries(report: Report) -> list[Entry]:
+def entries(report: Outcome) -> list[Entry]:
     """False steps keep their order. Of the others, the cause with most steps comes first."""
     found: dict[Hashable, Entry] = {}
     for finding in (finding for file in report.files for finding in findings(file)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..checking import Report
+from ..outcome import Outcome
 from . import words
 from .annotations import details, in_order, kind, level
 from .entries import Finding
@@ -14,7 +14,7 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def as_github(report: Report, *, quiet: bool = False) -> str:
+def as_github(report: Outcome, *, quiet: bool = False) -> str:
     lines = [f"::{level(each, report)} {_command(each)}" for each in in_order(report)]
     if not report.ok and not any(line.startswith("::error") for line in lines):
         lines.append(f"::error title=hmmproof::{words.summary(report)}")

@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from itertools import groupby
 
-from ..checking import FAILED, PASSED, UNDECIDED, UNREADABLE, Report
+from ..outcome import FAILED, PASSED, UNDECIDED, UNREADABLE, Outcome
 from ..symbolic.report import FileReport, Step, Verdict
 from . import rows, words
 from .entries import Entry, Rank, cause, entries, findings, places
@@ -37,7 +37,7 @@ _PREAMBLE = """<!DOCTYPE html>
 """
 
 
-def as_html(report: Report) -> str:
+def as_html(report: Outcome) -> str:
     title, found = tag("title", f"hmmproof: {words.summary(report)}"), entries(report)
     page = tag(
         "main",
@@ -50,7 +50,7 @@ def as_html(report: Report) -> str:
     return f"{_PREAMBLE}{source(title)}\n<body>{embedded(page)}</body>\n</html>"
 
 
-def as_output(report: Report) -> str:
+def as_output(report: Outcome) -> str:
     """For a notebook. A short report keeps the order in which it was written."""
     if len(report.files) != 1 or len(report.steps) > _SHORT_REPORT:
         return embedded(_outcome(report), _attention(entries(report)), _every_step(report))
@@ -78,7 +78,7 @@ def _style() -> Markup:
     return tag("style", Markup(" ".join(sheet.split())))
 
 
-def _outcome(report: Report) -> Content:
+def _outcome(report: Outcome) -> Content:
     if report.ok and not report.has_claims:
         return None  # a cell of definitions has nothing to sum up
     summary = words.summary(report).removesuffix(" in 1 file")
@@ -93,7 +93,7 @@ def _by_rank(found: Sequence[Entry]) -> Iterator[tuple[Rank, list[tuple[int, Ent
         yield rank, list(group)
 
 
-def _index(report: Report, found: Sequence[Entry]) -> Markup:
+def _index(report: Outcome, found: Sequence[Entry]) -> Markup:
     """Each false step, then each other part of the page, then each file."""
 
     def line(target: str, name: str, text: Content) -> Markup:
@@ -146,7 +146,7 @@ def _entry(entry: Entry) -> Content:
     return tag(f"details.cause.{first.label}", summary, shown)
 
 
-def _every_step(report: Report) -> Content:
+def _every_step(report: Outcome) -> Content:
     parts = []
     for n, file in enumerate(report.files, 1):
         skipped = [step for step in file.steps if step.verdict is Verdict.SKIPPED]
@@ -166,7 +166,7 @@ def _every_step(report: Report) -> Content:
 
 
 def _totals(file: FileReport) -> str:
-    return words.summary(Report((file,))).removesuffix(" in 1 file")
+    return words.summary(Outcome((file,))).removesuffix(" in 1 file")
 
 
 def _chains(file: FileReport, steps: Iterable[Step], unfolded: Sequence[Step] = ()) -> list[Markup]:

@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
 
+from ..outcome import Outcome
 from ..symbolic.report import FileReport, Place, Step, Verdict
 from . import words
 from .entries import Entry, Rank, entries, findings, places
 from .words import harmless
-
-if TYPE_CHECKING:
-    from ..checking import Report
 
 _COLOURS = {
     Verdict.PROVED: "green", Verdict.VERIFIED: "green", Verdict.REFUTED: "red",
@@ -28,15 +25,19 @@ _SCREENFUL = 3  # entries; after more, the first have scrolled away
 WIDTH = 100
 
 
-def as_text(report: Report, *, verbose: bool = False) -> str:
+def as_text(report: Outcome, *, verbose: bool = False) -> str:
     return "\n".join(line.plain for line in lines(report, verbose=verbose))
 
 
-def lines(report: Report, *, verbose: bool = False, width: int = WIDTH) -> Iterator[Text]:
-    """With `verbose`, every step in the order of its document."""
+def lines(
+    report: Outcome, *, verbose: bool = False, quiet: bool = False, width: int = WIDTH
+) -> Iterator[Text]:
+    """With `verbose`, every step in the order of its document. With `quiet`, only the findings."""
     found = [] if verbose else entries(report)
     for entry in found:
         yield from _entry(entry, width)
+    if quiet and not verbose and (found or report.ok):  # a failure is never left unexplained
+        return
     for file in report.files:
         if verbose:
             yield from _every_step(file, width)
@@ -84,7 +85,7 @@ def _note(place: Place, label: str, text: str) -> Text:
     return Text.assemble((gutter, _GUTTER), (f"{label}:", "bold"), harmless(f" {text}").rstrip())
 
 
-def _joints(report: Report) -> Iterator[Text]:
+def _joints(report: Outcome) -> Iterator[Text]:
     checked = (line for step in report.steps for line in step.checked)
     joints = [line for line in checked if line.startswith("joint") and line.endswith("parameters")]
     if sizes := sorted({line.removeprefix("joint: ").rpartition(",")[0] for line in joints}):

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..outcome import Outcome
 from ..symbolic.gaps import Gap
 from ..symbolic.report import (
     Counterexample,
@@ -21,9 +22,6 @@ from ..symbolic.report import (
     Tables,
     Verdict,
 )
-
-if TYPE_CHECKING:
-    from ..checking import Report
 
 _BLANKS = str.maketrans("\t\f\n", "   ")
 _ACTIVE = ("Cc", "Cf", "Cs", "Zl", "Zp")
@@ -60,7 +58,7 @@ def remedy(step: Step) -> str | None:
     return "name the file that defines it with --macros FILE, or as `macros` in [tool.hmmproof]"
 
 
-def summary(report: Report) -> str:
+def summary(report: Outcome) -> str:
     counts = report.counts
     expected = [step.verdict for step in report.steps if step.expected is not None]
     recorded = [step.verdict for step in report.steps if step.in_baseline]
