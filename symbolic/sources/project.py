@@ -21,27 +21,39 @@ ONLY_A_PART = "only a part of this file is included, which the tool does not fol
 _ROOT_MARKS = (".git", "pyproject.toml")
 _TOO_LARGE = f"is larger than the limit of {FILE_BYTES // 10**6} MB"
 _UNSAVED: ContextVar[Mapping[str, str]] = ContextVar("unsaved")
+_ONLY_UNSAVED = ContextVar("only unsaved", default=False)
 
 
 @contextmanager
-def unsaved(texts: Mapping[Path, str]) -> Iterator[None]:
-    """Within this, these texts stand in for the files at their paths, as in an editor."""
+def unsaved(texts: Mapping[Path, str], *, only: bool = False) -> Iterator[None]:
+    """Within this, these texts stand in for the files at their paths, as in an editor.
+
+    With `only`, no other file exists.
+    """
     given = {os.path.realpath(path): text for path, text in texts.items()}
-    token = _UNSAVED.set({**_UNSAVED.get({}), **given})
+    token = _UNSAVED.set(given if only else {**_UNSAVED.get({}), **given})
+    sealed = _ONLY_UNSAVED.set(only)
     try:
         yield
     finally:
         _UNSAVED.reset(token)
+        _ONLY_UNSAVED.reset(sealed)
 
 
 def _unsaved_text(path: Path) -> str | None:
     return _UNSAVED.get({}).get(os.path.realpath(path))
 
 
+def _exists(path: Path) -> bool:
+    return _unsaved_text(path) is not None or (not _ONLY_UNSAVED.get() and path.is_file())
+
+
 def load(path: Path, encoding: str = ENCODING) -> str:
     """Jupyter saves every notebook as UTF-8, whatever the other files are."""
     if (text := _unsaved_text(path)) is not None:
         return text
+    if _ONLY_UNSAVED.get():
+        raise Unreadable("does not exist")
     notebook = path.suffix.lower() == ".ipynb"
     try:
         if path.is_dir():
@@ -126,7 +138,7 @@ class Project:
 
     def _locate(self, paths: list[Path]) -> Path:
         inside = [path for path in paths if path.resolve().is_relative_to(self.root)]
-        path = next((p for p in inside if p.is_file() or _unsaved_text(p) is not None), None)
+        path = next((p for p in inside if _exists(p)), None)
         if path is None:
             outside = paths[0] not in inside
             raise Unreadable("is outside the project's folder" if outside else "does not exist")
