@@ -9,6 +9,7 @@ from itertools import groupby
 
 from .document import Document
 from .explain import models, notation
+from .explain.cells import cell_step
 from .explain.earlier import Earlier
 from .explain.show import Printer
 from .explain.steps import bare_step, explained, place, with_cancelling
@@ -18,6 +19,7 @@ from .notation.declarations import Declarations
 from .reading.relations import Relation
 from .report import FileReport, ModelReport, Problem, Side, Step, Verdict
 from .sources.document import Directive, Formula, Item
+from .verdicts.examples import Examples
 from .verdicts.judge import Judge
 
 
@@ -49,7 +51,7 @@ def check(
     unsorted: list[_Placed] = []
     for each in _steps(document, interpreted, earlier):
         unsorted.append(each)
-        progress(len(unsorted), total)
+        progress(min(len(unsorted), total), total)
     placed = sorted(unsorted, key=lambda item: document.judged[item[0]])
     for formula, _, step in placed:
         steps[formula.source.path].append(step)
@@ -89,14 +91,14 @@ _Placed = tuple[Formula, Scope | None, Step]
 
 
 def _steps(document: Document, interpreted: list[Scope], earlier: Earlier) -> Iterator[_Placed]:
-    judge, marks = Judge(), document.marks
+    judge, marks = Judge(Examples(document, interpreted)), document.marks
     every = ((relation, scope) for scope in interpreted for relation in scope.relations)
     for passage, group in groupby(every, key=lambda pair: pair[0].passage):
         chain, ignored, judged = passage.chain, marks.ignored(passage.chain), []
         for relation, scope in group:
             if chain.formulas[relation.number + 1] not in document.judged:
-                judge.example.take(relation, scope.best.interpretation)
-            elif relation.number in ignored:
+                continue
+            if relation.number in ignored:
                 judged.append(
                     (
                         relation,
@@ -114,6 +116,9 @@ def _steps(document: Document, interpreted: list[Scope], earlier: Earlier) -> It
                 scope,
                 marks.applied(chain, relation.number, earlier.noted(relation, scope, step)),
             )
+    for tabulated in judge.examples.tabulated():
+        if (cell := tabulated.cell.formula) in document.judged and not marks.ignores(cell):
+            yield cell, None, cell_step(tabulated)
     for formula, reason in document.layout.refused:
         if formula in document.judged and not marks.ignores(formula):
             text = formula.text.strip()[:80].partition("\n")[0]

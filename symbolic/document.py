@@ -22,6 +22,7 @@ from .reading.relations import relations
 from .sources import files
 from .sources.document import Directive, Formula, Heading, Item, Prose, Source, Unreadable
 from .sources.project import macro_file
+from .sources.tables import Table
 from .syntax.layout import Chain, Layout
 from .syntax.macros import Macros
 from .syntax.nodes import Nodes
@@ -39,7 +40,8 @@ class Document:
         self.sections = [Section()]
         self.judged: dict[Formula, int] = {}  # the formulas that get verdicts, numbered in order
         self.sources: dict[Source, None] = {}
-        self._pieces: dict[Formula, int] = {}  # where each formula stands in its section's prose
+        self.pieces: dict[Formula, int] = {}  # where each formula stands in its section's prose
+        self.tables: dict[Table, tuple[int, int]] = {}  # with the section and the piece
         self._statements: dict[Chain, tuple[str, str]] = {}  # "model" or "assume", and its place
         for latex in declarations.latex:
             self._declare(latex)
@@ -52,16 +54,22 @@ class Document:
             if isinstance(item, Heading):
                 self.sections.append(self.sections[-1].below(item.title, item.level))
                 self.marks.enter(item)
+            elif isinstance(item, Table):
+                self.tables[item] = len(self.sections) - 1, len(pieces)
+                for cell in (cell for row in item.rows for cell in row if judged):
+                    self.sources[cell.source] = None
+                    self.judged.setdefault(cell, len(self.judged))
+                    self.marks.cover(cell)
             elif isinstance(item, Prose):
                 pieces.append(item.text)
             elif isinstance(item, Formula):
                 self.layout.add(item, len(self.sections) - 1)
-                self._pieces[item] = len(pieces)
+                self.pieces[item] = len(pieces)
                 displayed = item.standalone or len(item.text) > 200
                 pieces.append(DISPLAY if displayed else f"${item.text}$")
                 if judged:
                     self.sources[item.source] = None
-                    self.judged[item] = len(self.judged)
+                    self.judged.setdefault(item, len(self.judged))
                     self.marks.saw(item)
             elif not (self.marks if judged else Marks()).take(item):
                 self._obey(item)
@@ -82,7 +90,7 @@ class Document:
         mentions: list[Passage] = []
         declaring: list[Section] = []
         for position, chain in enumerate(self.layout.chains):
-            section, piece = self.sections[chain.section], self._pieces.get(chain.formulas[0])
+            section, piece = self.sections[chain.section], self.pieces.get(chain.formulas[0])
             lead, tail = section.around(piece) if piece is not None else ("", "")
             kind, where = self._statements.get(chain, (None, ""))
             passage = Passage(

@@ -68,10 +68,14 @@ class Marks:
             if level is not None and level < heading.level
         }
 
-    def saw(self, formula: Formula) -> None:
-        self._last = formula
+    def cover(self, formula: Formula) -> None:
+        """Puts a formula, or a cell of a table, under the marks of its section."""
         if self._of_sections:
             self._covering[formula] += self._of_sections
+
+    def saw(self, formula: Formula) -> None:
+        self._last = formula
+        self.cover(formula)
         if self._waiting and (
             formula.standalone or formula.problem or _RELATION.search(formula.text)
         ):

@@ -91,6 +91,9 @@ class _Explainer:
             return self._unchecked(step)
         if finding.slip:
             return self._slipping(step, finding.slip)
+        if finding.calculated and finding.witness:
+            shown = evidence.counterexample(finding.witness, self.printer)
+            return replace(step, counterexample=shown)
         if not finding.claim:
             return step
         if finding.witness:
@@ -107,11 +110,7 @@ class _Explainer:
             return replace(
                 step, independences=found, checked=("joint: its example is recomputed there",)
             )
-        return (
-            self._failing(step, finding.claim)
-            if finding.verdict.fails and not finding.calculated
-            else step
-        )
+        return self._failing(step, finding.claim) if finding.verdict.fails else step
 
     def _read(self, side: Side, reading: Reading) -> Side:
         return replace(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import reduce
 
 from .. import terms as tm
@@ -15,7 +16,14 @@ from .arrays import Value
 from .binders import Binder
 from .context import Choice, Context, Role, unclear
 
-_FUNCTIONS: dict[str, Callable[[tm.Term], tm.Term]] = {"log": tm.Log, "exp": tm.Exp}
+
+def _log_to(base: int) -> Callable[[tm.Term], tm.Term]:
+    return lambda body: tm.times(tm.Log(body), tm.inverse(tm.Log(tm.Const(Fraction(base)))))
+
+
+_FUNCTIONS: dict[str, Callable[[tm.Term], tm.Term]] = {
+    "log": tm.Log, "log_2": _log_to(2), "log_{10}": _log_to(10), "exp": tm.Exp,
+}  # fmt: skip
 # A value, a big operator, or the spelling of a function, an operator or dots.
 Piece = Value | Binder | str
 
@@ -55,9 +63,9 @@ def _summands(context: Context, nodes: Nodes) -> list[_Summand]:
                 pieces.append(Value(tm.MINUS_ONE))
             else:
                 summands.append(_Summand(node.text == "-", []))
-        elif node.is_mark("/", "\\odot", DOTS) or (node.text in _FUNCTIONS and node.bare):
-            context.take(node)
-            pieces.append(node.text)
+        elif node.is_mark("/", "\\odot", DOTS) or spelling((node,)) in _FUNCTIONS:
+            context.take(node, *node.sub)
+            pieces.append(spelling((node,)) if node.text in _FUNCTIONS else node.text)
             if node.text in _FUNCTIONS and nodes[n + 1 :] and nodes[n + 1].kind is Kind.GROUP:
                 pieces.append("(")  # its reach is in no doubt
         elif node.is_mark("\\int"):

@@ -9,6 +9,7 @@ from typing import TypeVar
 from ..syntax.tokens import Token
 from .document import Formula, Prose, assembled
 from .prose import RELATION, has_relation
+from .tables import Table
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ def joined(items: Iterable[T]) -> Iterator[T | Formula | Prose]:
     held: Formula | None = None
     parts, words, length = 0, list[str](), 0
     for item in items:
-        if isinstance(item, Prose) and length < _LONGEST_PROSE:
+        if isinstance(item, Prose) and not isinstance(item, Table) and length < _LONGEST_PROSE:
             words.append(item.text)
             length += len(item.text)
             continue

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from .document import Formula, Item, Prose, Source
+from .tables import marked_up_tables
 
 BREAK = Prose("\n\n")
 RELATION = re.compile(
@@ -72,6 +73,7 @@ class Net:
 def marked_up(source: Source, start: int, stop: int, *, net: bool = True) -> Iterator[Item]:
     """The words of a stretch of Markdown or reStructuredText, a part at a time."""
     catcher = Net(source)
+    yield from marked_up_tables(source, start, stop)
     while start < stop:
         end = stop if stop - start < _CHUNK else source.text.find("\n", start + _CHUNK, stop) + 1
         end = end or stop

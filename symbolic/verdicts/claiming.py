@@ -15,12 +15,13 @@ from ..notation import habits
 from ..reading.relations import EQUATIONS, INDEPENDENCES, NEGATIONS, PROPORTIONAL, Relation
 from ..report import Verdict
 from ..terms import TIME, Claim, Time
-from . import evidence, triage, worked
+from . import evidence, triage
 from .decide import Decision, Fails, Holds, Nowhere, Open, decide
+from .examples import require_no_calculation
 from .finding import Finding, passed, unchecked
 
 
-def claimed(example: worked.Example, relation: Relation, scope: Scope) -> Finding:
+def claimed(relation: Relation, scope: Scope) -> Finding:
     best = scope.best
     if not relation.sides and (finding := _unread_definition(relation, scope) or _law(relation)):
         return finding
@@ -28,8 +29,8 @@ def claimed(example: worked.Example, relation: Relation, scope: Scope) -> Findin
     chooses = any(getattr(p, "op", None) is tm.Op.ARGMAX for p in tm.walk(claim.left, unfold=True))
     if chooses and claim.right == tm.ZERO and not tm.free_times(claim):
         return Finding(Verdict.DEFINITION, "fills a cell that is never read")
-    if relation.sign in (*EQUATIONS, "\\approx") and example.is_calculation(claim):
-        return example.calculated(relation, best, claim)
+    if relation.sign in (*EQUATIONS, "\\approx"):
+        require_no_calculation(claim)
     if relation.ranges.overlong:
         message = f"{relation.ranges.overlong[0]} is no time, but its range runs up to T"
         return Finding(Verdict.MALFORMED, message)
@@ -45,7 +46,7 @@ def claimed(example: worked.Example, relation: Relation, scope: Scope) -> Findin
     if relation.sign in NEGATIONS:
         return _negated(relation, scope, claim, decision)
     if not isinstance(decision, Holds):
-        return _failed(example, relation, scope, claim, decision)
+        return _failed(relation, scope, claim, decision)
     if withheld := evidence.against_a_pass(relation, scope, claim):
         return withheld
     if relation.sign in ("<", ">"):
@@ -63,7 +64,6 @@ def claimed(example: worked.Example, relation: Relation, scope: Scope) -> Findin
 
 
 def _failed(
-    example: worked.Example,
     relation: Relation,
     scope: Scope,
     claim: Claim,
@@ -72,8 +72,6 @@ def _failed(
     best, updates = scope.best, _is_update(relation, scope)
     if updates and not _is_built_from_posteriors(claim.right):
         raise Unclear("this is another estimator than Baum-Welch's", gap=Gap.ESTIMATOR)
-    if example.may_be_about(claim):
-        return example.calculated(relation, best, claim)
     if not claim.model.stated or not best.interpretation.setting.complete:
         alone = replace(claim, model=independent(claim.model.variables))
         others = (r for r in scope.relations if r.passage is relation.passage and r is not relation)

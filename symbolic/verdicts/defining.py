@@ -15,12 +15,12 @@ from ..notation import cues, habits
 from ..reading.relations import Relation
 from ..report import Verdict
 from ..terms import TIME, Name
-from . import claiming, worked
+from . import claiming
 from .decide import Fails, Holds, Nowhere, Open, decide
 from .finding import Finding, passed, unchecked
 
 
-def of_a_model(example: worked.Example, relation: Relation, scope: Scope) -> Finding:
+def of_a_model(relation: Relation, scope: Scope) -> Finding:
     setting = scope.best.interpretation.setting
     finding = Finding(Verdict.DEFINITION, "states the model")
     try:
@@ -38,7 +38,7 @@ def of_a_model(example: worked.Example, relation: Relation, scope: Scope) -> Fin
     return (
         finding
         if isinstance(decision, Open) or understood or setting.model.weight
-        else claiming.claimed(example, relation, scope)
+        else claiming.claimed(relation, scope)
     )
 
 

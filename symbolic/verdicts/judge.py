@@ -11,23 +11,27 @@ from ..reading.arrays import Value
 from ..reading.relations import Relation
 from ..report import Verdict
 from ..terms import TIME, Name
-from . import claiming, defining, evidence, triage, worked
+from . import claiming, defining, triage
+from .examples import Examples
 from .finding import Finding, unchecked
 
 _HABIT = 4  # chains
 
 
 class Judge:
-    """Takes a document's steps in order, since a worked example uses the latest numbers."""
+    """Takes a document's steps in order, since a member after a slip is judged on its repair."""
 
-    def __init__(self) -> None:
-        self.example = worked.Example()
+    def __init__(self, examples: Examples) -> None:
+        self.examples = examples
         self._repaired: dict[object, Value] = {}  # by the reading that had a slip
 
     def judge(self, relation: Relation, scope: Scope) -> tuple[Relation, Finding]:
         """Also gives the step as it was judged: on the repair, after a malformed member."""
         if value := self._repaired.get(relation.left):
             relation = replace(relation, left=replace(relation.left, value=value))
+        return relation, self.examples.judge(relation, lambda: self._in_general(relation, scope))
+
+    def _in_general(self, relation: Relation, scope: Scope) -> Finding:
         try:
             finding = self._judged(relation, scope)
         except Unclear as problem:
@@ -35,14 +39,10 @@ class Judge:
         if finding.verdict is Verdict.REFUTED and (stray := _stray_index(relation, scope)):
             self._repaired[relation.right], slip = stray
             finding = Finding(Verdict.MALFORMED, str(slip), slip=slip)
-        if finding.calculated and finding.verdict.fails and relation.guesses:
-            finding = evidence.fails_but(relation.guesses[0], finding.claim)
-        return relation, finding
+        return finding
 
     def _judged(self, relation: Relation, scope: Scope) -> Finding:
         best = scope.best
-        if self.example.take(relation, best.interpretation):
-            return Finding(Verdict.DEFINITION, "gives the numbers of an example")
         if relation.names_a_sequence:
             return Finding(Verdict.DEFINITION, "names a sequence")
         about = triage.is_about_a_model(relation, best)
@@ -56,7 +56,7 @@ class Judge:
             if uses < _HABIT:
                 return Finding(Verdict.MALFORMED, str(slip), slip=slip)
         if relation in best.interpretation.setting.statements:
-            return defining.of_a_model(self.example, relation, scope)
+            return defining.of_a_model(relation, scope)
         if relation in scope.suppositions:
             return Finding(
                 Verdict.DEFINITION,
@@ -69,9 +69,7 @@ class Judge:
             return defining.of_a_name(relation, scope, name)
         if finding := triage.no_claim(relation, best):
             return finding
-        if relation.data and len(relation.data.cells) > 1:
-            return self.example.check_cells(relation, best.interpretation)
-        return claiming.claimed(self.example, relation, scope)
+        return claiming.claimed(relation, scope)
 
 
 def _slip(relation: Relation, scope: Scope) -> Slip | None:

@@ -15,6 +15,7 @@ from ..document import Formula, Heading, Item, Prose, Source, directive
 from ..joining import joined
 from ..project import Project
 from ..prose import BREAK, Net
+from ..tables import tabular
 from . import vocabulary as known
 from .expansion import UNREAD, Expansion, is_internal
 from .input import PARAGRAPH, Input
@@ -201,6 +202,7 @@ class _File:
             document.pseudocode.braced &= name != "algorithmic"
             settings = signature(known.SETTINGS.get(name, "")) or ()
             self.expansion.expand(Macro((), settings), token, self.stream)
+            yield from tabular(self.source, name, self.stream.end)
 
     def end(self, name: str, token: Token) -> Found:
         if name == "document":

@@ -1,0 +1,206 @@
+"""Keeps the example in force: new numbers complete it, or begin another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from ..notation.sections import Section
+from . import networks
+from .desk import Ledger
+from .example import Cell, Example, Law, Spot, total
+from .givens import Given
+from .labels import MOST_VALUES, Role, position
+from .rounding import Carried
+from .sequences import Sequence
+
+OBSERVATIONS = "observations"
+_ENDS = re.compile(
+    r"\b(?:end|stop|final|terminal|exit)(?:ing)?[ -](?:state|prob)|sub-?stochastic|transient"
+    r"|\b(?:END|STOP)\b|结束|终止状态"
+)
+
+
+@dataclass(eq=False)
+class Edition:
+    """An example from when some of its numbers are replaced until the next time."""
+
+    homes: set[Section] = field(default_factory=set)  # where its numbers were given
+    own: set[Hashable] = field(default_factory=set)  # the tables that it does not take over
+    carried: Carried = field(default_factory=Carried)
+    guessed: bool = False  # its observations were picked out of a sentence
+    faulty: bool = False  # one of its rows is wrong, or may be
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A row that does not sum to 1, or that was only partly replaced."""
+
+    place: Hashable
+    message: str
+    total: Fraction | None = None  # where it is certainly a mistake
+
+
+@dataclass
+class _Row:
+    place: Hashable  # of its last entry
+    section: Section
+    slack: Fraction = Fraction(0)
+    replaces: bool = False
+
+
+class Editions:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger, self.current = ledger, Edition()
+        self.faults: list[Fault] = []
+        self._rows: dict[tuple[Law, Spot], _Row] = {}  # those whose sums are yet to be checked
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether some of the numbers in force were given for an earlier example."""
+        example = self.ledger.example
+        used = {law for law, _, _ in example.entries} | (
+            {OBSERVATIONS} if example.observed else set()
+        )
+        return bool(used - self.current.own)
+
+    def _begin(self, replaced: Hashable) -> None:
+        """Tables that are replaced one after the other make one new example."""
+        if replaced in self.current.own:
+            self.check_rows()
+            self.current = Edition()
+            self.ledger.written = {k: w for k, w in self.ledger.written.items() if w.given}
+
+    def give(self, given: Given, places: dict[Cell, Hashable], section: Section) -> None:
+        ledger, laws = self.ledger, {law for law, _, _ in given.entries}
+        if self._is_strange(given):
+            self.check_rows()
+            self.current = Edition()
+            ledger.example = Example(listings=ledger.example.listings, first=ledger.example.first)
+        example = ledger.example
+        changed = {
+            example.place(cell)[:2]
+            for cell, x in given.entries.items()
+            if example.number(cell) not in (None, x.value) and _is_stated(example, cell)
+        }
+        for law in sorted({law for law, _ in changed}, key=str):
+            if given.whole or not any(
+                r.replaces for (own, _), r in self._rows.items() if own is law
+            ):
+                self._begin(law)
+        kept = {
+            cell: x
+            for cell, x in example.entries.items()
+            if not (given.whole and cell[0] in laws) and example.place(cell)[:2] not in changed
+        }
+        self._rows = {k: row for k, row in self._rows.items() if not (given.whole and k[0] in laws)}
+        entries = kept | {cell: x.value for cell, x in given.entries.items()}
+        entries = _with_moves(entries) if given.tentative else entries
+        start = given.start if Law.START in laws else example.start
+        new = replace(example, entries=entries, start=start)
+        if max(new.domain(role).size for role in Role) > MOST_VALUES:
+            return
+        ledger.example = new
+        ledger.roles |= given.roles
+        for law in laws if given.letter else ():
+            for name in given.letter, given.letter + given.version:
+                ledger.laws[name] = law, given.transposed
+        for cell, x in given.entries.items():
+            for law in {cell[0], *[Law.MOVE] * (cell not in entries)}:
+                row = self._rows.setdefault((law, cell[1]), _Row(places[cell], section))
+                row.place, row.slack = places[cell], row.slack + x.slack
+                row.replaces |= example.place(cell)[:2] in changed and not given.whole
+        self.current.homes.add(section)
+        self.current.own |= laws | {law for law, _, _ in entries.keys() - example.entries.keys()}
+
+    def give_to_the_network(self, entries: dict[networks.Cell, Fraction], section: Section) -> None:
+        known = self.ledger.network.entries
+        if any(known.get(cell, x) != x for cell, x in entries.items()):
+            self.current = Edition(faulty=True)  # its other numbers may be out of date
+        known |= entries
+        self.current.homes.add(section)
+
+    def _is_strange(self, given: Given) -> bool:
+        """Whether it has other states than a chain that is already complete."""
+        example, alone = self.ledger.example, Example(dict.fromkeys(given.entries, Fraction(0)))
+        states, spots = example.domain(Role.STATE), alone.spots(Role.STATE)
+        if not example.has(Law.MOVE) or not example.is_closed(Role.STATE):
+            return False
+        if all(isinstance(spot, int) for spot in spots):
+            return given.whole and len(spots) != states.size
+        unknown = [spot for spot in spots if isinstance(spot, str) and not states.find(spot)]
+        return bool(unknown) and bool(states.names) and (given.whole or example.has(Law.START))
+
+    def observe(self, sequence: Sequence, section: Section) -> None:
+        example, new = self.ledger.example, sequence.values
+        if sequence.role is Role.STATE:
+            self.ledger.example = replace(
+                example, path=tuple(new.values()) if sequence.whole else example.path
+            )
+            return
+        old = example.observed
+        changes = any(position(new[t], [old[t]]) is None for t in new.keys() & old.keys())
+        if not changes and new.keys() <= old.keys() and (example.whole or not sequence.whole):
+            if len(new) == len(old):
+                self.current.own.add(OBSERVATIONS)
+                self.current.guessed &= sequence.guessed
+            return
+        if changes:
+            self._begin(OBSERVATIONS)
+        observed = new if sequence.whole else {**old, **new}
+        whole = sequence.whole or (example.whole and not changes)
+        self.ledger.example = replace(example, observed=observed, whole=whole)
+        self.current.homes.add(section)
+        self.current.own.add(OBSERVATIONS)
+        self.current.guessed = sequence.guessed or (changes and not sequence.whole)
+
+    def check_rows(self) -> None:
+        found = list(self._faults())
+        self.current.faulty |= any(fault.total is not None for fault in found)
+        self.faults += found
+        self._rows = {}
+
+    def _faults(self) -> Iterator[Fault]:
+        example = self.ledger.example
+        for (law, spot), row in self._rows.items():
+            rows, n = example.stated[law], example.index(Role.STATE, spot)
+            if n is None or n >= len(rows):
+                continue
+            own, off = rows[n], total(rows[n]) - 1
+            if not off or abs(off) < row.slack:
+                continue
+            complete = None not in own and example.is_closed(law.child)
+            if off < 0 and not complete:
+                if row.replaces:
+                    yield Fault(row.place, f"it differs from the {law.value} that was given before")
+                continue
+            what = f"the {law.value}"
+            if law is not Law.START:
+                what = f"the row for {example.domain(Role.STATE).shown(n)} of {what}"
+            message = f"{what} sums to {float(off + 1):.10g}"
+            others = law is Law.START or any(total(other) == 1 for other in rows)
+            if off < 0 and law is Law.MOVE and (not others or _may_end(row.section)):
+                yield Fault(row.place, f"{message}, which is right only if the rest ends the chain")
+            elif others or law is Law.MOVE:
+                yield Fault(row.place, message, off + 1)
+
+
+def _is_stated(example: Example, cell: Cell) -> bool:
+    law, row, column = example.place(cell)
+    return row is not None and column is not None and example.stated[law][row][column] is not None
+
+
+def _with_moves(entries: dict[Cell, Fraction]) -> dict[Cell, Fraction]:
+    """What looked like an emission is a move, once its value has turned out to be a state."""
+    states = {given for law, given, _ in entries if law is not Law.START and isinstance(given, str)}
+
+    def law_of(law: Law, given: Spot, value: Spot) -> Law:
+        return Law.MOVE if law is Law.EMISSION and value in states else law
+
+    return {(law_of(*cell), *cell[1:]): x for cell, x in entries.items()}
+
+
+def _may_end(section: Section) -> bool:
+    return any(_ENDS.search(each.prose) for each in section.lineage())

@@ -1,0 +1,185 @@
+"""One worked example as data: the entries that were stated, and the tables that they make up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from fractions import Fraction
+from functools import cached_property
+
+from .labels import FALSE, NOT, TRUE, Listing, Role, position
+
+
+class Law(Enum):
+    START = "initial distribution"
+    MOVE = "transition table"
+    EMISSION = "emission table"
+
+    @property
+    def child(self) -> Role:
+        return Role.SYMBOL if self is Law.EMISSION else Role.STATE
+
+
+Spot = int | str  # a value, by its position in a matrix or by its name
+Cell = tuple[Law, Spot, Spot]  # the state that is given, and the value; the start has one row, 0
+Rows = tuple[tuple[Fraction | None, ...], ...]
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The values of one variable."""
+
+    role: Role
+    size: int
+    names: tuple[str, ...]  # none where its tables are bare matrices
+    listings: tuple[Listing, ...]
+    first: int  # the number of the first value, where they have no names
+    closed: bool  # it is known that there are no others
+    guessed: bool  # the order of its names
+
+    def named(self, name: str) -> tuple[int, bool] | None:
+        """The position of a value with this very name, and whether that is a guess."""
+        if self.names:
+            found = position(name, self.names)
+            return None if found is None else (found, self.guessed)
+        for listing in _fitting(self.listings, self.role, self.size):
+            numeric = name.isdecimal() and not listing.ordered
+            if (found := position(name, listing.names)) is not None and not numeric:
+                return found, not listing.ordered
+        return None
+
+    def find(self, name: str) -> tuple[int, bool] | None:
+        """Also by its number, as in `2` or `s_2`."""
+        number = name.rpartition("_")[2]
+        if (found := self.named(name)) or not number.isdecimal() or len(number) > 3:
+            return found
+        if self.names and self.names[0].isdecimal():
+            return self.named(number) if number != name else None
+        n = int(number) - self.first
+        return (n, False) if 0 <= n < self.size else None
+
+    @property
+    def values(self) -> list[str]:
+        """A name for each value, by which `find` knows it."""
+        return list(self.names) or [f"#_{n + self.first}" for n in range(self.size)]
+
+    def shown(self, n: int) -> str:
+        listed = (each.names for each in _fitting(self.listings, self.role, self.size))
+        names = self.names or next((x for x in listed if self.named(x[0]) == (0, False)), ())
+        return names[n] if n < len(names) else str(n + self.first)
+
+
+def _fitting(listings: tuple[Listing, ...], role: Role, size: int) -> list[Listing]:
+    """The firmest first, and of those the latest."""
+    fit = (each for each in reversed(listings) if len(each.names) == size)
+    own = [each for each in fit if each.role in (role, None) or not each.ordered]
+    return sorted(own, key=lambda each: (not each.ordered, each.role is not role))
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    entries: Mapping[Cell, Fraction] = field(default_factory=dict)
+    listings: tuple[Listing, ...] = ()
+    observed: Mapping[int, str] = field(default_factory=dict)  # by the author's times
+    whole: bool = False  # the observations were given as one sequence
+    path: tuple[str, ...] = ()  # a sequence of states that the text has put forward
+    start: int | None = None  # the time of the initial distribution, where that was written
+    first: int = 1  # the number of the first value, by the document's habit
+
+    def spots(self, role: Role) -> list[Spot]:
+        given = (g for law, g, _ in self.entries if role is Role.STATE and law is not Law.START)
+        values = (value for law, _, value in self.entries if law.child is role)
+        return list(dict.fromkeys([*values, *given]))
+
+    def domain(self, role: Role) -> Domain:
+        return self._domains[role]
+
+    @cached_property
+    def _domains(self) -> dict[Role, Domain]:
+        return {role: self._domain(role) for role in Role}
+
+    def _domain(self, role: Role) -> Domain:
+        spots = self.spots(role)
+        size = max((spot + 1 for spot in spots if isinstance(spot, int)), default=0)
+        names: list[str] = []
+        for spot in spots:
+            names += [spot] if isinstance(spot, str) and position(spot, names) is None else []
+        numbers = {*names, *(self.observed.values() if role is Role.SYMBOL else ())}
+        first = 0 if "0" in numbers else 1 if str(size) in numbers else self.first
+        bare = Domain(role, size, (), self.listings, first, True, False)
+        if size and all(map(bare.find, names)):
+            return bare
+        if names and all(name in (TRUE, FALSE) for name in names):
+            return replace(bare, size=2, names=(TRUE, FALSE))
+        if len({name.removeprefix(NOT) for name in names}) == 1 and NOT in "".join(names):
+            name = names[0].removeprefix(NOT)
+            return replace(bare, size=2, names=(name, NOT + name))
+        for listing in reversed(self.listings) if names else ():
+            places = {position(name, listing.names) for name in names}
+            fits = listing.ordered and listing.role in (role, None) and len(places) == len(names)
+            if fits and None not in places:
+                return replace(bare, size=len(listing.names), names=listing.names)
+        if numeric := all(map(str.isdecimal, names)):
+            names.sort(key=lambda name: (len(name), name))
+        guessed = bool(size) and not numeric
+        return Domain(role, max(size, len(names)), tuple(names), (), first, bool(size), guessed)
+
+    def index(self, role: Role, spot: Spot) -> int | None:
+        found = (spot, False) if isinstance(spot, int) else self.domain(role).find(spot)
+        return found[0] if found else None
+
+    def place(self, cell: Cell) -> tuple[Law, int | None, int | None]:
+        law, given, value = cell
+        return law, self.index(Role.STATE, given), self.index(law.child, value)
+
+    @cached_property
+    def stated(self) -> dict[Law, Rows]:
+        """Each table, with None for what was not stated."""
+        known = {self.place(cell): number for cell, number in self.entries.items()}
+        return {
+            law: tuple(
+                tuple(
+                    known.get((law, row, column)) for column in range(self.domain(law.child).size)
+                )
+                for row in range(1 if law is Law.START else self.domain(Role.STATE).size)
+            )
+            for law in Law
+        }
+
+    def is_closed(self, role: Role) -> bool:
+        """Whether all the values are known: they are listed, or some row accounts for them."""
+        rows = [row for law in Law if law.child is role for row in self.stated[law]]
+        full = any(None not in row and total(row) == 1 for row in rows)
+        moving = role is Role.STATE and len(rows) > 2 and all(any(row) for row in rows[1:])
+        return self.domain(role).closed or full or moving
+
+    @cached_property
+    def tables(self) -> dict[Law, Rows]:
+        """With the entries that the sum of a row leaves no choice about."""
+        return {law: tuple(self._completed(law)) for law in Law}
+
+    def _completed(self, law: Law) -> Iterator[tuple[Fraction | None, ...]]:
+        for row in self.stated[law]:
+            rest = 1 - total(row)
+            last = row.count(None) == 1 < len(row) and self.is_closed(law.child)
+            yield tuple(rest if x is None and (not rest or (last and rest > 0)) else x for x in row)
+
+    def has(self, law: Law) -> bool:
+        """Whether a table is complete."""
+        return all(row and None not in row for row in self.tables[law] or [()])
+
+    def number(self, cell: Cell) -> Fraction | None:
+        law, row, column = self.place(cell)
+        rows = self.tables[law]
+        if row is None or column is None or row >= len(rows) or column >= len(rows[row]):
+            return None
+        return rows[row][column]
+
+    @cached_property
+    def numbers(self) -> frozenset[Fraction]:
+        return frozenset(x for rows in self.tables.values() for row in rows for x in row if x)
+
+
+def total(row: tuple[Fraction | None, ...]) -> Fraction:
+    return sum(filter(None, row), Fraction(0))

@@ -1,0 +1,110 @@
+"""The exact value of a term on an example's tables, from the one evaluator."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from random import Random
+
+from flint import arb, fmpq, fmpq_mat
+
+from .. import terms as tm
+from ..engines.distribution import Distribution, eliminated
+from ..engines.evaluate import Evaluator, Key
+from ..engines.numbers import Inexact, Number, Undefined, ball, equal
+from ..engines.parameters import Parameters, Row, RowKey, Shape
+from ..limits import EVALUATION_STEPS, Budget, TooLarge
+from ..model import Model
+from .amounts import Picks, missing
+from .example import Example, Law, Rows
+
+_LONGEST_SEQUENCE = 200
+_DENOMINATOR = 10**6
+NO_NUMBERS = "it calculates with a particular model, whose numbers were not found"
+
+
+@dataclass(frozen=True)
+class _Question:
+    term: tm.Term
+    model: Model
+    tables: tuple[tuple[Law, Rows], ...]
+    observed: tuple[int | None, ...]
+
+
+def value(
+    term: tm.Term, model: Model, example: Example, observed: tuple[int | None, ...]
+) -> arb | Picks:
+    """`model` is an HMM, and `observed` has the symbols from time 1 on."""
+    found = _answer(_Question(term, model, tuple(example.tables.items()), observed))
+    if isinstance(found, str):
+        raise missing(found)
+    return Picks(found) if isinstance(found, frozenset) else ball(found)
+
+
+@lru_cache(maxsize=4096)
+def _answer(question: _Question) -> Number | str:
+    """What is not stated gets made-up numbers, twice. An answer that changes with them is none.
+
+    So does the start, where the question is about a state that it rules out.
+    """
+    for any_start in False, True:
+        try:
+            first, made_up = _evaluated(question, 0, any_start)
+            same = not made_up or equal(first, _evaluated(question, 1, any_start)[0])
+            return first if same and not (made_up and isinstance(first, frozenset)) else NO_NUMBERS
+        except Undefined:
+            continue
+        except (Inexact, TooLarge):
+            break
+    return "its value on the example could not be calculated"
+
+
+def _evaluated(question: _Question, seed: int, any_start: bool) -> tuple[Number, bool]:
+    model, tables, made_up = question.model, dict(question.tables), list[object]()
+    state, symbol = model.variables
+    sizes = len(tables[Law.MOVE]), max(map(len, tables[Law.EMISSION]), default=0)
+    fixed = (p.offset for p in tm.walk(question.term) if isinstance(p, tm.Time) and not p.var)
+    length = max([len(question.observed), 1, *fixed])
+    if length > _LONGEST_SEQUENCE or not sizes[0]:
+        raise TooLarge
+
+    def row(key: RowKey) -> Row:
+        factor, _, given = key
+        law = Law.EMISSION if factor.child == symbol.name else Law.MOVE if given else Law.START
+        stated = tables[law][given[0] if given else 0]
+        if law is Law.START and any_start:
+            stated = (None,) * len(stated)
+        made_up.extend(x for x in stated if x is None)
+        random = Random(f"{seed} {law} {given}")
+        drawn = (Fraction(random.randint(1, _DENOMINATOR), _DENOMINATOR) for _ in stated)
+        return tuple(_exact(y if x is None else x) for x, y in zip(stated, drawn, strict=True))
+
+    def choose(key: Key) -> int:
+        seen = dict(enumerate(question.observed, 1)).get(key[1] if isinstance(key[1], int) else 0)
+        if key[0] != symbol.name or seen is None:
+            raise missing("it needs a state or an observation that the example does not give")
+        return seen
+
+    shape = Shape(((state.name, sizes[0]), (symbol.name, sizes[1])), length)
+    distribution = Distribution(Parameters(model, shape, row), eliminated)
+    found = Evaluator([distribution], choose, Budget(EVALUATION_STEPS)).value(question.term, {})
+    return found, bool(made_up)
+
+
+def _exact(number: Fraction | None) -> fmpq:
+    assert number is not None
+    return fmpq(number.numerator, number.denominator)
+
+
+def stationary(example: Example) -> list[arb]:
+    """The one distribution that a move leaves as it is."""
+    if not example.has(Law.MOVE):
+        raise missing(NO_NUMBERS)
+    moves = example.tables[Law.MOVE]
+    states = range(len(moves))
+    balance = [[_exact(moves[i][j]) - int(i == j) for i in states] for j in states[1:]]
+    system = fmpq_mat([[1] * len(moves), *balance])
+    if not system.det():
+        raise missing("the chain has several stationary distributions")
+    return [arb(x) for x in system.solve(fmpq_mat([[int(not j)] for j in states])).entries()]

@@ -1,0 +1,164 @@
+"""A probability's value on the example: one number, or one for each value that it leaves open."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+from flint import arb
+
+from .. import terms as tm
+from ..model import Model
+from ..notation.shapes import Offset
+from ..syntax.nodes import Nodes
+from . import events, inference
+from .amounts import Amount, Picks, missing
+from .desk import Desk
+from .events import Event
+from .example import Law
+from .labels import FALSE, TRUE, Role
+
+NO_TIME = "it does not say which time it is about"
+
+
+def observed(desk: Desk, shift: int) -> tuple[int | None, ...]:
+    """The symbols from the model's first time on."""
+    example = desk.example
+    found = {t + shift: example.domain(Role.SYMBOL).find(x) for t, x in example.observed.items()}
+    desk.notes.guessed |= any(each[1] for each in found.values() if each)
+    places = map(found.get, range(1, max(found, default=0) + 1))
+    return tuple(each[0] if each else None for each in places)
+
+
+def evaluated(desk: Desk, term: tm.Term, model: Model, shift: int) -> arb | Picks:
+    """`shift` is the clock's."""
+    symbol, parts = model.variables[1].name, list(tm.walk(term, unfold=True))
+    observes = any(isinstance(p, tm.Path | tm.At) and p.sort == symbol for p in parts)
+    if tm.LAST in parts and not desk.example.whole:
+        raise missing("it is about an observed sequence that the document does not state")
+    desk.notes.observes |= observes
+    desk.notes.quantities.append(term)
+    return inference.value(term, model, desk.example, observed(desk, shift) if observes else ())
+
+
+def probability(desk: Desk, bracket: Nodes) -> Amount:
+    asked, given = placed(desk, *events.sides(desk, bracket))
+    unvalued = [e for e in given + asked if e.value is None and not _is_observed(desk, e)]
+    if len(unvalued) > 2 or not asked:
+        raise missing("it leaves the values of several variables open")
+    desk.notes.unbound |= bool(unvalued)
+    ranges = [desk.example.domain(_role(event)).values for event in unvalued]
+    desk.notes.guessed |= any(desk.example.domain(_role(event)).guessed for event in unvalued)
+    if not all(ranges):
+        raise missing(inference.NO_NUMBERS)
+    model, shift = desk.clock()
+    cells = []
+    for row in product(*ranges):
+        values = dict(zip(unvalued, row, strict=True))
+        own = desk.binding({f"#{n}": value for n, value in enumerate(row)})
+        one, other = (tuple(terms(own, s, values, model, shift)) for s in (asked, given))
+        found = evaluated(desk, tm.Prob(one, other), model, shift)
+        assert not isinstance(found, Picks)
+        cells.append(found)
+    return Amount(tuple(cells), len(ranges[0]) if len(ranges) == 2 else 1)
+
+
+def terms(
+    desk: Desk, side: list[Event], values: dict[Event, str], model: Model, shift: int
+) -> Iterator[tm.Event]:
+    for event in side:
+        assert event.time
+        sort = model.variables[_role(event) is Role.SYMBOL].name
+        time, value = tm.Time("", event.time.by + shift), event.value or values.get(event)
+        if value is None:
+            yield tm.one_at(sort, time)
+        else:
+            yield tm.Is(time, tm.Lit(sort, desk.index(_role(event), value)))
+
+
+def _role(event: Event) -> Role:
+    if not event.role:
+        raise missing(inference.NO_NUMBERS)
+    return event.role
+
+
+def _is_observed(desk: Desk, event: Event) -> bool:
+    seen = event.role is Role.SYMBOL and event.time and event.time.by in desk.example.observed
+    return bool(seen)
+
+
+def placed(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Event], list[Event]]:
+    """With a fixed time for each event, and the values that go without saying."""
+    asked, given = filled(desk, asked, given)
+    both = asked + given
+    model, shift = desk.clock()
+    first = 1 - shift
+    if law := law_of(asked, given):
+        fixed = asked[0].time and not asked[0].time.letter
+        if not fixed:
+            at = first if law is not Law.START else model.first - shift
+            desk.notes.doubts += [NO_TIME] * (law is Law.START)
+            asked = [replace(asked[0], time=Offset("", at + (law is Law.MOVE)))]
+            return asked, [replace(event, time=Offset("", at)) for event in given]
+    if all(event.time and not event.time.letter for event in both):
+        return asked, given
+    if any(e.time.letter if e.time else e.value is None for e in both) or (
+        {e.role for e in both if e.time} & {e.role for e in both if not e.time}
+    ):
+        raise missing(NO_TIME)
+    if len({event.role for event in both}) < 2 and (given or Role.STATE is both[0].role):
+        desk.notes.doubts.append(NO_TIME)
+    counts = {role: sum(event.role is role for event in both) for role in Role}
+    if min(counts.values()) and len(set(counts.values())) > 1:
+        raise missing(NO_TIME)
+    desk.notes.doubts += [NO_TIME] * (max(counts.values()) == 1)
+    if {event.role for event in asked} & {event.role for event in given}:
+        raise missing(NO_TIME)
+
+    def in_order(side: list[Event]) -> list[Event]:
+        earlier = (sum(e.role is event.role for e in side[:n]) for n, event in enumerate(side))
+        pairs = zip(side, earlier, strict=True)
+        return [replace(event, time=event.time or Offset("", first + n)) for event, n in pairs]
+
+    return in_order(asked), in_order(given)
+
+
+def filled(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Event], list[Event]]:
+    """A small letter alone is true if it is Boolean. A table's headings fill what is left."""
+    example = desk.example
+
+    def valued(event: Event) -> Event:
+        boolean = event.role and example.domain(event.role).names == (TRUE, FALSE)
+        if event.value is not None or (_is_observed(desk, event) and not boolean):
+            return event
+        if boolean and event.letter.islower() and not _is_observed(desk, event):
+            return replace(event, value=TRUE)
+        if desk.spare:
+            return replace(event, value=desk.spare.pop(0))
+        sequence = event.letter in ("Q", "I", "Z", *desk.notation.letters.sequences)
+        n = event.time.by - min(example.observed, default=1) if event.time else -1
+        if event.role is Role.STATE and sequence and 0 <= n < len(example.path):
+            desk.notes.doubts.append("it may be about another sequence of states")
+            return replace(event, value=example.path[n])
+        return event
+
+    given = list(map(valued, given))
+    return list(map(valued, asked)), given
+
+
+def law_of(asked: list[Event], given: list[Event]) -> Law | None:
+    """The table that a probability is an entry of, if its one time is the first for a start."""
+    match asked, given:
+        case [Event(Role.STATE, None | Offset("", _))], []:
+            return Law.START
+        case [child], [Event(Role.STATE) as parent] if bool(child.time) == bool(parent.time):
+            lag = int(child.role is Role.STATE)
+            if (
+                child.time
+                and parent.time
+                and child.time != replace(parent.time, by=parent.time.by + lag)
+            ):
+                return None
+            return {Role.STATE: Law.MOVE, Role.SYMBOL: Law.EMISSION, None: None}[child.role]
+    return None

@@ -1,0 +1,122 @@
+"""The sets and the sequences that an example lists, in a formula or in a sentence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..gaps import Unclear
+from ..notation import habits, shapes
+from ..syntax.nodes import Kind, Nodes
+from . import events
+from .desk import Desk
+from .example import Example
+from .givens import INDICES
+from .labels import Listing, Role, listed, plain, role_in
+
+_WORD = r"[$\"'*]{0,2}(?:\\\w+\{)?[^\W_]{1,24}\}?[$\"'*]{0,2}"
+_LINK = r" ?(?:,? (?:and )?then |,? and |[,，、]|→|->) ?"
+_RUN = re.compile(rf"(?<!\w){_WORD}(?:{_LINK}{_WORD}){{1,40}}(?P<choice>,? or )?")
+_CUE = re.compile(
+    r"observ(?:e[sd]?|ing|ations?)\b|sequence|\bs(?:aw|ees?)\b|recorded|序列|\bO ?=", re.I
+)
+_OF_A_SET = re.compile(
+    r"possible|\bset\b|\bcan\b|\bmay\b|one of|alphabet|symbols|集合|[.;。]\s", re.I
+)
+_SEQUENCE = re.compile(r"sequence|observed?\b|\bsaw\b|序列", re.IGNORECASE)
+
+
+def listing(desk: Desk, members: list[Nodes], sign: str, lead: str) -> Listing | None:
+    """`z_t \\in \\{H, C\\}`, or `S = \\{H, C\\}`."""
+    left, right = members[0], members[-1]
+    names = listed(right) if len(right) == len(left) == 1 and right[0].is_group("{") else None
+    if not names or len(set(names)) != len(names) or len(names) < 2:
+        return None
+    part = habits.SETS.get(left[0].text)
+    usual = part and (Role.STATE if part is habits.STATE else Role.SYMBOL)
+    if sign == "\\in":
+        return Listing(tuple(names), desk.role(left[0]) if left[0].sub else None)
+    return Listing(tuple(names), usual or role_in(lead) or desk.role(left[0]))
+
+
+@dataclass(frozen=True)
+class Sequence:
+    role: Role
+    values: dict[int, str]
+    whole: bool
+    guessed: bool = False
+
+
+def sequence(desk: Desk, left: Nodes, right: Nodes, lead: str) -> Sequence | None:
+    """`O = (a, b, a)`, `x_{1:3} = ...`, or `o_2 = b`."""
+    names, example = listed(right), desk.example
+    if not names or not desk.is_chain or not left or (len(left) > 1 and not left[-1].sub):
+        return None
+    symbol = example.domain(Role.SYMBOL)
+    if len(names) == 1 and not symbol.find(names[0]) and not shapes.offset(left[0].sub):
+        names = list(names[0]) if all(map(symbol.named, names[0])) else []
+    head = left[0].body[0] if left[0].kind is Kind.GROUP and left[0].body else left[0]
+    named = [role for role in Role if all(map(example.domain(role).named, names))]
+    role = desk.role(head)
+    if len(named) == 1 and len(names) > 1 and not names[0].isdecimal() and head.text not in "SV":
+        role = named[0]
+    if (
+        not role
+        or not names
+        or head.accent
+        or head.sup
+        or any(_is_a_variable(desk, n) for n in names)
+    ):
+        return None
+    if (
+        head.sub
+        and len(names) > 1
+        and len(left) == 1
+        and left[0] is head
+        and shapes.offset(head.sub)
+    ):
+        return None  # one time with a vector
+    try:
+        found = list(events.subjects(desk.fresh(), left, len(names)))
+    except Unclear:
+        return None
+    times = [event.time.by for event in found if event.time and not event.time.letter]
+    if len(times) != len(names) or len(found) != len(names):
+        return None
+    a_set = right[0].is_group("{") and len(set(names)) == len(names)
+    if a_set and not _SEQUENCE.search(lead[-40:]):
+        return None
+    return Sequence(
+        role, dict(zip(times, names, strict=True)), len(names) > 1 and times[0] < 2, a_set
+    )
+
+
+def _is_a_variable(desk: Desk, name: str) -> bool:
+    letter, _, script = name.partition("_")
+    known = any(desk.example.domain(role).named(name) for role in Role)
+    chained = letter.lower() in {*desk.notation.letters.chains, *desk.ledger.roles, "o"}
+    return not known and ((bool(script) and chained) or (script or name) in INDICES)
+
+
+def runs(prose: str) -> Iterator[tuple[int, list[str]]]:
+    """The lists that follow a word like "observed", with their offsets."""
+    for cue in _CUE.finditer(prose):
+        run = _RUN.search(prose, cue.end(), cue.end() + 400)
+        before = prose[max(cue.start() - 12, 0) : run.start()] if run else ""
+        if run and len(before) < 70 and not run["choice"] and not _OF_A_SET.search(before[-58:]):
+            yield run.start(), [plain(word) for word in re.split(_LINK, run[0])]
+
+
+def sighted(example: Example, words: list[str], origin: int) -> Sequence | None:
+    """The symbols that a list opens with, if they are the example's."""
+    domain, names = example.domain(Role.SYMBOL), list[str]()
+    for word in words:
+        if not domain.named(word) or (len(word) == 1 and word.isascii() and word.islower()):
+            break
+        names.append(word)
+    every = [domain.named(name) for name in names] == list(map(domain.find, domain.values))
+    if len(names) < max(2, len(words) - 1) or (every and example.observed):
+        return None
+    first = min(example.observed, default=origin)
+    return Sequence(Role.SYMBOL, dict(enumerate(names, first)), whole=True, guessed=True)

@@ -1,0 +1,129 @@
+"""Goes through a document in order, as its reader would, and works out each step that it can."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+
+from ..reading.relations import AT_LEAST, AT_MOST, ROUGHLY, Relation
+from ..syntax.layout import Chain, Member
+from ..syntax.nodes import EQUALS, Kind, Node, descend, spelling, split
+from . import comparison, givens, labels, matrices, results, symbols
+from .amounts import Picks
+from .comparison import Comparison, Equation, Match
+from .desk import Desk, Ledger, Topic
+from .editions import Edition
+from .flow import Context, Flow, Item
+from .grids import Box, Grid
+from .intake import Intake
+from .labels import Listing, Role
+
+Place = Relation | Box
+_SIGNS = (*EQUALS, *AT_LEAST, *AT_MOST)
+_MOST_RETRIES = 3_000  # of failing steps under other choices, in one pass
+
+
+@dataclass(eq=False)
+class Line:
+    """One step that was worked out, or could not be."""
+
+    place: Place
+    equation: Equation
+    found: Comparison
+    context: Context
+    edition: Edition
+    mixed: bool  # some of the numbers in force were given for an earlier example
+    picks: list[str]  # the names of the states that its sides pick
+    rivals: list[tuple[Topic, Hashable]] = field(default_factory=list)  # under which it agrees
+    heading: Box | None = None
+
+
+class Sheet:
+    """One pass, under some choices of what the writing leaves open."""
+
+    def __init__(self, flow: Flow, chosen: Mapping[Topic, Hashable]) -> None:
+        self.flow, self.chosen, self.ledger = flow, chosen, Ledger()
+        self.intake = Intake(self.ledger)
+        self.lines: list[Line] = []
+        self.data: dict[Relation, bool] = {}  # steps that give data, and whether that is certain
+        self.bugs: dict[Relation, Exception] = {}
+        self._retries = _MOST_RETRIES
+        for item, context in flow.items:
+            try:
+                self._take(item, context)
+            except Exception as error:  # one step must never stop the others
+                self.bugs[context.step] = error
+        self.intake.editions.check_rows()
+
+    def _take(self, item: Item, context: Context) -> None:
+        ledger, notation = self.ledger, context.step.passage.notation
+        desk = Desk(ledger, notation, context.scope.best, self.chosen)
+        ledger.negates = context.section in self.flow.negating
+        if not ledger.example.entries and ledger.example.first != notation.values.first:
+            ledger.example = replace(ledger.example, first=notation.values.first)
+        if isinstance(item, Chain):
+            self._chain(desk, item, context)
+        elif isinstance(item, Grid):
+            self._grid(desk, item, context)
+        elif isinstance(item, Listing):
+            self.intake.listing(item)
+        else:
+            self.intake.sighting(item, context.section)
+
+    def _chain(self, desk: Desk, chain: Chain, context: Context) -> None:
+        steps, lines = self.flow.steps.get(chain, []), []
+        stated = self.intake.chain(desk, chain, steps, context)
+        for step in steps:
+            if step.number < stated:
+                trivial = spelling(step.right.member.nodes) in ("0", "1")
+                self.data[step] = step.number == stated - 1 and not trivial
+            elif step.sign in _SIGNS:
+                left, right = _subject(step, context.lead), step.right.member
+                equation = Equation(left, step.sign, right, step.passage)
+                lines.append(self._line(desk, step, equation, context))
+        carried = self.intake.editions.current.carried
+        results.carry(desk, carried, ((line.equation, line.found) for line in lines))
+        if steps:
+            results.write(desk, carried, chain)
+
+    def _grid(self, desk: Desk, grid: Grid, context: Context) -> None:
+        for statement in self.intake.grid(desk, grid, context):
+            own, cell = statement.desk(desk), statement.cell.member
+            value = replace(cell, nodes=split(cell.nodes, "=", ROUGHLY)[-1])
+            plain = all(node.kind is not Kind.LETTER for node in descend(cell.nodes))
+            if value.nodes and (plain or labels.label(cell.nodes)):
+                equation = Equation(statement.formula, "=", value)
+                line = self._line(own, statement.cell, equation, context)
+                line.heading = statement.heading
+                results.carry(own, line.edition.carried, [(equation, line.found)])
+
+    def _line(self, desk: Desk, place: Place, equation: Equation, context: Context) -> Line:
+        self.intake.look_for_observations(desk)
+        editions, states = self.intake.editions, desk.example.domain(Role.STATE)
+        carried = editions.current.carried
+        found = comparison.compared(desk, equation, carried)
+        paths = (min(value.paths) for value in found.values if isinstance(value, Picks))
+        picks = [", ".join(map(states.shown, path)) for path in paths]
+        line = Line(place, equation, found, context, editions.current, editions.is_mixed, picks)
+        self.lines.append(line)
+        topics = found.notes[0].topics | found.notes[1].topics
+        for topic, options in topics.items() if found.match is not Match.AGREES else ():
+            others = [each for each in options if each != self.chosen.get(topic, options[0])]
+            for option in others[: self._retries]:
+                self._retries -= 1
+                otherwise = replace(desk, chosen={**self.chosen, topic: option})
+                if comparison.compared(otherwise, equation, carried).match is Match.AGREES:
+                    line.rivals.append((topic, option))
+        return line
+
+
+def _subject(step: Relation, lead: str) -> Member:
+    """A distribution that the words call stationary is held against the stationary one."""
+    member, numbers = step.left.member, matrices.matrix(step.right.member.nodes)
+    symbol = symbols.lone(member.nodes)
+    if not symbol or symbol.bracket or symbol.head.sub or not givens.is_stationary(lead):
+        return member
+    if not numbers or not matrices.sums_to_one(matrices.flattened(numbers)):
+        return member
+    infinity = Node(Kind.MARK, "\\infty", member.start, member.start)
+    return replace(member, nodes=(replace(symbol.head, sub=(infinity,), sup=(), accent=""),))
