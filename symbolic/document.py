@@ -13,7 +13,7 @@ from .interpretation import factors
 from .interpretation.settings import Content
 from .marks import Marks
 from .model import BadModel, Model
-from .notation.cues import DISPLAY
+from .notation.cues import DISPLAY, Words
 from .notation.declarations import BadDeclaration, Declarations
 from .notation.notation import notations
 from .notation.sections import Section, mark_tops
@@ -91,7 +91,7 @@ class Document:
         declaring: list[Section] = []
         for position, chain in enumerate(self.layout.chains):
             section, piece = self.sections[chain.section], self.pieces.get(chain.formulas[0])
-            lead, tail = section.around(piece) if piece is not None else ("", "")
+            words = section.around(piece) if piece is not None else Words()
             kind, where = self._statements.get(chain, (None, ""))
             passage = Passage(
                 chain,
@@ -99,8 +99,7 @@ class Document:
                 section,
                 notation[section],
                 arrays,
-                lead,
-                tail,
+                words,
                 kind,
                 supposed.get(section, ()),
             )

@@ -12,6 +12,7 @@ from ..reading.relations import EQUATIONS, Relation
 from ..terms import Claim, Entry
 from .claims import Interpretation
 from .entries import as_entry
+from .glossary import Basis, names_in
 
 
 def suppositions(
@@ -32,13 +33,22 @@ def suppositions(
         except Unclear:
             continue
         declared = relation.passage.declared == "assume"
-        if declared or (_restricts(relation, claim) and not here.holds(relation)):
+        restricts = _restricts(relation, claim) and not _has_a_new_head(relation, start)
+        if declared or (restricts and not here.holds(relation)):
             supposed.add(relation)
             if claim.model.stated and not tm.uses(claim, tm.Opaque):
                 assumed.append(
                     (section, replace(claim, model=replace(claim.model, assumptions=())))
                 )
     return frozenset(supposed), under
+
+
+def _has_a_new_head(relation: Relation, start: Interpretation) -> bool:
+    """Whether it sets a name that only looks like a table to something made of other names."""
+    match relation.sides:
+        case tm.Use(name), body if sense := start.glossary.senses.get(name):
+            return sense.basis is Basis.COMMON and bool(names_in(body)) and name not in names_in(body)
+    return False
 
 
 def _restricts(relation: Relation, claim: Claim) -> bool:
@@ -48,6 +58,7 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
         or relation.number
         or relation.has_decimals
         or not relation.sides
+        or cues.concludes(relation.passage.lead)
     ):
         return False
     guards = set(relation.ranges.guards)
@@ -58,7 +69,8 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
         for s in (claim.left, claim.right)
     ]
     parts = list(tm.walk(tuple(sides), unfold=True))
-    offered = cues.supposes(relation.passage.lead)
+    # A condition that has ended before the formula leads to it, and is not the formula itself.
+    offered = cues.offers(relation.passage.lead)
     if not claim.model.stated:
         return offered and not any(isinstance(part, tm.Use | tm.Apply) for part in parts)
     if tm.uses(claim, tm.Opaque, tm.Times) or (relation.data and not tm.free_variables(claim)):

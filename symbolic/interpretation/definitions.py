@@ -63,6 +63,8 @@ def _clause(
 ) -> Clause | None:
     if not isinstance(head, tm.Use) or (tm.is_numeric(body) and not head.name.sorts):
         return None
+    if head.name.key.startswith("the value"):
+        return None  # a variable's value is no name, and cannot be given a meaning
     own = parameters(head.name.sorts)
     arguments = head.arguments[: len(own)]
     if len(set(arguments)) < len(arguments):

@@ -169,6 +169,8 @@ def _is_announced(statement: Statement) -> bool:
 def _stated(base: Setting, content: Content, section: Section) -> Setting:
     """The setting after a section's own statements."""
     found = _statements(content)
+    if base.origin == UNSPELLED and any(s.has_a_longer_memory for s in section.lineage()):
+        found = [s for s in found if not _is_first_order(s)]  # it only recalls the plain chain
     if content.declared:
         base = Setting(content.declared, DECLARED)
     agreeing = [s for s in found if s.kind != "table" and _agrees(s, base.model)]
@@ -187,6 +189,10 @@ def _stated(base: Setting, content: Content, section: Section) -> Setting:
         if field := factors.undirected(relation):
             return Setting(field[0], STATED, potentials=field[1], statements=frozenset([relation]))
     return directed or base
+
+
+def _is_first_order(statement: Statement) -> bool:
+    return all(v.parents == (Parent(v.name, 1),) for v in statement.variables)
 
 
 def _agrees(statement: Statement, model: Model) -> bool:

@@ -65,7 +65,9 @@ class Solution:
         self.steps = [
             r
             for r in relations
-            if r.sign in (*EQUATIONS, PROPORTIONAL) and r.sides and not r.has_decimals
+            if r.sign in (*EQUATIONS, PROPORTIONAL)
+            and r.sides
+            and not (r.has_decimals or r.passage.words.doubt)
         ]
         self._known: dict[tuple[object, ...], bool] = {}
         self._rivals: dict[Name, list[Rival]] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
 
 DISPLAY = "\x01"  # stands for a displayed formula in a section's prose; an inline one is `$...$`
@@ -60,6 +61,7 @@ _IN_PASSING = _pattern(
     r"\b(?:can|could|may|might|also|later|will|not|unlike|such as|see)\b|可以|不"
 )
 _SUPPOSES = _pattern(r"\b(?:suppos(?:e|ing)|assum(?:e|ing)|if|impos(?:e|ing))\b|假设|假定|如果|若")
+_THEN = _pattern(r"\b(?:then|follows|we (?:have|get|obtain))\b|那么|则")
 _ASSUMES = _pattern(r"\b(?:suppose|assume)\b|假设|假定")
 _CONDITIONS = (
     r"\b(?:suppos(?:e|ing)|if|when(?:ever)?|unless|provided|in the (?:special )?case)\b"
@@ -73,14 +75,31 @@ _PROPERTIES = (
 _CONDITIONAL = _pattern(rf"({_CONDITIONS})[^,，:]*(?:{_PROPERTIES}|[<>]|\\[lg]e)")
 # These make a special case of what they lead up to, with no "if".
 _SPECIAL = _pattern(
-    r"\b(equally likely|in equilibrium|steady.state|i\.?i\.?d|approximation|from now on|we drop)\b"
+    r"\b(equally likely|in equilibrium|steady.state|i\.?i\.?d|approximation|from now on|we drop"
+    r"|doubly.stochastic|deterministic)\b"
 )
+# These hold a formula up without asserting it: as a question, an error, or what would follow.
+_DOUBTS = _pattern(
+    r"\b(would (?:have|be|get|hold)|tempting|mistaken(?:ly)?|wrongly|erroneous(?:ly)?|true or false"
+    r"|is it true|prove or disprove)\b|(是否|错误地)"
+)
+_DENIES = _pattern(
+    r"^\W*(?:(?:which|but this|this|that) is|is)\s+(?:\w+ly )?(wrong|false|incorrect|not true)\b"
+    r"|^\s*(\?)|^\W*(是错|不成立)"
+)
+# A sentence that opens so carries on under the conditions of the one before.
+_CARRIES_ON = _pattern(r"^\W*(?:then|there(?! (?:is|are))|in (?:this|that) case)\b|^\W*(?:那么|则|此时)")
+_CONCLUDES = _pattern(r"\b(?:follows that|implies|we (?:derive|conclude|deduce)|every .* satisfies)\b")
 # A model in words: these dependences are not the plain HMM's.
 _DEPARTS = _pattern(
-    r"\b(?:observations?|emissions?|outputs?) (?:also )?depends? (?:also )?on the "
-    r"(?:previous|last|preceding) (?:observation|emission|output)"
-    r"|\bdepends? on the (?:(?:previous|last) two|two (?:previous |preceding )?states)"
+    r"\b(?:observation|emission|output)s? (?:\w+ ){0,2}depends? (?:also )?on (?:both )?(?:the |its )"
+    r"(?:[\w ]+ and (?:on )?the )?(?:previous|last|preceding) (?:observation|emission|output|one)"
 )
+_LONGER_MEMORY = _pattern(
+    r"(?:second|third|higher|2nd)[- ]order|trigram|二阶|高阶"
+    r"|\bdepends? on the (?:(?:previous|last) (?:two|three)|(?:two|three) (?:\w+ )?(?:states|tags))"
+)
+_HEDGES = _pattern(r"\b(?:can|could|may|might|not|never|no|only|if|would)\b|n't")
 _ANOTHER = _pattern(r"\b(?:model|graph|network|collider|fork|chain(?! rule)|instead)\b")
 _QUALIFIES = _pattern(
     rf"({_CONDITIONS}|\b(?:cannot|can't|not|wrong|indicates|for (?:example|instance)|e\.g|up to"
@@ -126,19 +145,32 @@ def adopts(sentence: str) -> bool:
     return bool(_ADOPTS.search(sentence)) and not _IN_PASSING.search(sentence)
 
 
-def lead(before: str) -> str:
-    """The sentence that leads up to a formula. Displays in a row share one."""
-    text = before[-400:].rstrip(f" \t\n{DISPLAY}:：.。")
-    return _SENTENCE_END.split(text)[-1]
+@dataclass(frozen=True)
+class Words:
+    """The prose around one formula."""
+
+    lead: str = ""  # the sentence that leads up to it; displays in a row share one
+    tail: str = ""  # the rest of that sentence
+    premise: str = ""  # the lead, after the sentence before where it opens with a word like "then"
+    doubt: str | None = None  # the words by which it is asked about, or shown as an error
+
+    @staticmethod
+    def of(before: str, after: str) -> Words:
+        *earlier, lead = _SENTENCE_END.split(before[-600:].rstrip(f" \t\n{DISPLAY}:：.。"))
+        previous = next((sentence for sentence in reversed(earlier) if sentence.strip()), "")
+        doubt = _DOUBTS.search(lead) or _DENIES.match(after)
+        return Words(
+            lead,
+            _SENTENCE_END.split(after[:200])[0],
+            f"{previous} {lead}" if _CARRIES_ON.match(lead) else lead,
+            next(filter(None, doubt.groups())) if doubt else None,
+        )
 
 
-def tail(after: str) -> str:
-    """The rest of the sentence that an inline formula stands in."""
-    return _SENTENCE_END.split(after[:200])[0]
-
-
-def supposes(words: str) -> bool:
-    return bool(_SUPPOSES.search(words))
+def offers(words: str) -> bool:
+    """Whether a formula is the supposition that some words bring in, and not its consequence."""
+    supposed = list(_SUPPOSES.finditer(words))
+    return bool(supposed) and not _THEN.search(words, supposed[-1].end())
 
 
 def qualifies(words: str, *, close: bool) -> str | None:
@@ -187,12 +219,17 @@ def move(words: str) -> tuple[str, ...]:
 
 def departs(text: str) -> bool:
     """Whether some sentence gives the model a dependence that a plain HMM lacks."""
-    found = filter(_DEPARTS.search, _SENTENCE_END.split(text))
-    return any(adopts(sentence) for sentence in found)
+    sentences = (s for s in _SENTENCE_END.split(text) if "depend" in s and not _HEDGES.search(s))
+    return any(_DEPARTS.search(s) or _LONGER_MEMORY.search(s) for s in sentences)
+
+
+def has_a_longer_memory(text: str) -> bool:
+    return bool(_LONGER_MEMORY.search(text))
 
 
 def concludes(words: str) -> bool:
-    return words.rstrip().lower().endswith("follows that")
+    """Whether some words offer a formula as a consequence, so that it states nothing."""
+    return bool(_CONCLUDES.search(words))
 
 
 def brings_a_model(words: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from . import cues
-from .cues import Named
+from .cues import Named, Words
 
 _MOST_PROSE = 20_000  # characters of a section in which cues are looked for
 
@@ -36,16 +36,17 @@ class Section:
     def prose(self) -> str:
         return "".join(self.pieces)[:_MOST_PROSE]
 
-    def around(self, piece: int) -> tuple[str, str]:
-        """The sentence before one piece, and the rest of it after."""
+    def around(self, piece: int) -> Words:
         before, after = self.pieces[max(piece - 60, 0) : piece], self.pieces[piece + 1 : piece + 20]
-        return cues.lead("".join(p[-400:] for p in before)), cues.tail(
-            "".join(p[:200] for p in after)
-        )
+        return Words.of("".join(p[-600:] for p in before), "".join(p[:200] for p in after))
 
     @cached_property
     def topics(self) -> frozenset[str]:
         return cues.topics(f"{self.title}\n{self.prose}")
+
+    @cached_property
+    def has_a_longer_memory(self) -> bool:
+        return self.named is Named.RELATIVE and cues.has_a_longer_memory(f"{self.title} {self.prose}")
 
     @cached_property
     def titled(self) -> Named | None:

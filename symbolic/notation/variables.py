@@ -232,6 +232,8 @@ def _names(survey: Survey, letters: Letters, before: Letters) -> Letters:
             chains[run.family] = sort  # Y = (o_1, ..., o_T)
         if run.family not in chains:
             continue
+        if name.sub and name.text == shapes.items(nodes)[0].variable.text:
+            continue  # a variable cannot name a stretch of itself in its own spelling
         if time and time.letter and time.letter in (run.first.letter, run.last.letter):
             stretches[name.text, "_" if name.sub else "^"] = (time.letter, nodes)
         elif name.bare and "t" in (run.first.letter, run.last.letter):

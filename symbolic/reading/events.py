@@ -77,9 +77,7 @@ def _named_stretch(context: Context, node: Node) -> list[tm.Event]:
     letter, nodes = context.letters.stretches.get(
         (node.text, "_" if node.sub else "^" * bool(script)), ("", ())
     )
-    # A small letter with a time is the variable itself, whatever else was set equal to it.
-    own = bool(nodes and node.sub) and node.text.islower() and node.text == nodes[0].text
-    if not nodes or own or node in nodes or (script and not shapes.offset(script)):
+    if not nodes or node in nodes or (script and not shapes.offset(script)):
         return []
     plain = replace(context.letters, stretches={})
     notation = context.around.notation
@@ -88,7 +86,10 @@ def _named_stretch(context: Context, node: Node) -> list[tm.Event]:
     context.take(node)
     if not letter:
         context.trace.guesses.append(f"{node.text} may be the whole sequence")
-    return list(tm.at_time(tuple(found), letter, context.time(script))) if letter else found
+        return found
+    own, time = context.letters.time(shapes.Offset(letter, 0)), context.time(script)
+    ends = (end for end in tm.walk(tuple(found)) if isinstance(end, Time) and end.var == own.var)
+    return list(tm.replaced(tuple(found), {end: time + (end.offset - own.offset) for end in ends}))
 
 
 def _timeless(context: Context, node: Node) -> tm.Event:

@@ -103,11 +103,18 @@ class Passage:
     section: Section
     notation: Notation
     arrays: Mapping[tm.Name, tuple[Sort, ...]]
-    lead: str = ""  # the sentence that leads up to it
-    tail: str = ""  # and the rest of that sentence
+    words: cues.Words = field(default_factory=cues.Words)
     declared: str | None = None  # "model" or "assume", where a comment states it
     supposed: tuple[Nodes, ...] = ()  # the ranges that its section has assumed so far
     _readings: dict[tuple[int, Choice | None], Reading] = field(default_factory=dict)
+
+    @property
+    def lead(self) -> str:
+        return self.words.lead
+
+    @property
+    def tail(self) -> str:
+        return self.words.tail
 
     @cached_property
     def around(self) -> Surroundings:

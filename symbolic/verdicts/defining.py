@@ -15,7 +15,7 @@ from ..notation import cues, habits
 from ..reading.relations import Relation
 from ..report import Verdict
 from ..terms import TIME, Name
-from . import claiming
+from . import claiming, evidence
 from .decide import Fails, Holds, Nowhere, Open, decide
 from .finding import Finding, passed, unchecked
 
@@ -103,7 +103,7 @@ def blamed(relation: Relation, scope: Scope) -> Finding:
     decision = decide(claim)
     message = f"the formulas that use {name.key} hold only if it means something else"
     if isinstance(decision, Fails) and not relation.guesses:
-        return Finding(
+        return evidence.qualified(relation, claim) or Finding(
             Verdict.REFUTED, message, claim, witness=decision.witness, meant=(name, meaning)
         )
     return unchecked(Unclear(message, gap=Gap.OTHER_READING), claim, (name, meaning))

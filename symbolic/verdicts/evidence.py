@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from .. import terms as tm
 from ..gaps import Gap, Unclear
+from ..interpretation.factors import without_a_model
 from ..interpretation.glossary import Basis, Sense
 from ..interpretation.probe import probe
 from ..interpretation.scopes import Scope
@@ -58,6 +59,15 @@ def against_a_pass(relation: Relation, scope: Scope, claim: Claim) -> Finding | 
                 f"it holds if {name.key} is the {sense.meaning.label}, but nothing else shows that"
             )
             return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim, (name, sense.meaning))
+        for rival in best.rivals(name) if sense.basis is not Basis.STATED else ():
+            # Leaving this step out, two more steps speak for the rival than against it.
+            if relation in rival.broken and rival.gain - (sense.earlier or 0) >= 1:
+                label = rival.sense.meaning.label or "what its other formula says"
+                reason = f"it holds as read, but other steps need {name.key} to be the {label}"
+                return unchecked(Unclear(reason, gap=Gap.OTHER_READING), claim)
+    if _leaves_out_a_random_parameter(relation, scope, claim):
+        reason = "it holds for fixed parameters, but here they have a distribution"
+        return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
     if not tm.uses(claim, tm.End) and any(
         probe(c) is False for c in best.interpretation.other_end(relation)
     ):
@@ -131,13 +141,12 @@ def _qualifier(relation: Relation) -> str | None:
     if relation.sign == ROUGHLY:
         return "≈"
     passage = relation.passage
-    words = (
-        f"{passage.lead} {passage.tail}"
-        if relation.is_inline
-        else passage.lead * (not relation.number or bool(relation.timeless))
-    )
-    return cues.qualifies(relation.remark, close=True) or cues.qualifies(
-        words, close=relation.is_inline
+    around, opens = passage.words, not relation.number or bool(relation.timeless)
+    near = f"{around.lead} {around.tail}" * relation.is_inline
+    return (
+        around.doubt
+        or cues.qualifies(f"{relation.remark} {near}", close=True)
+        or cues.qualifies(around.premise * opens, close=False)
     )
 
 
@@ -206,6 +215,19 @@ def _is_about_a_lone_variable(relation: Relation, scope: Scope, claim: Claim) ->
     }
     named = any(r.names & scope.best.glossary.senses.keys() for r in here)
     return len(sorts) == 1 and not named and scope.best.interpretation.setting.kind is not None
+
+
+def _leaves_out_a_random_parameter(relation: Relation, scope: Scope, claim: Claim) -> bool:
+    """Where its section sums the parameters out, the independences hold only given them."""
+    random, section = relation.passage.notation.letters.random, relation.passage.section
+    if not random or not claim.model.stated or relation.names:
+        return False
+    if any(isinstance(part, tm.Prob) and part.version for part in tm.walk(relation.sides)):
+        return False
+    parts = tm.walk(tuple(r.sides for r in scope.relations if r.passage.section is section))
+    summed = {p.domain.sort for p in parts if isinstance(p, tm.Fold) and type(p.domain) is tm.Path}
+    anyhow = replace(claim, model=without_a_model(claim, relation.timeless))
+    return bool(summed & random - set(claim.model.named)) and probe(anyhow) is False
 
 
 def _may_state_a_network(relation: Relation, claim: Claim) -> bool:
