@@ -107,10 +107,11 @@ def _clause(
         for t in times
         if Var(TIME, t.var) not in tm.free_variables(body) or _dates_a_value(body, loose)
     ]
-    telling = not reverse and (
-        tm.uses(body, tm.Prob, tm.Entry)
-        or any(head.name.letter == key for key, _ in habits.TEXTBOOK)
+    usual = any(
+        head.name.letter == key and len(parts) == len(own) for key, parts in habits.TEXTBOOK
     )
+    dated = model.is_hmm and TIME in head.name.sorts and any(v.sort != TIME for v in loose)
+    telling = not reverse and (tm.uses(body, tm.Prob, tm.Entry) or usual or dated)
     slip = (
         _misnamed(relation, reverse, loose, unused)
         if telling and relation.sign != ASSIGNS

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from dataclasses import replace
+from functools import cached_property
 
 from .. import terms as tm
 from ..notation import cues, habits
@@ -64,6 +65,18 @@ class Names:
         for passage in mentions:
             if (value := passage.reading(0).value) and isinstance(value.term, tm.Use):
                 self.worded[value.term.name].append((passage.tail, value.term))
+
+    @cached_property
+    def beside_probabilities(self) -> frozenset[Name]:
+        """The functions that stand in one step with a probability, and so are of the model."""
+        return frozenset(
+            name
+            for name, relations in self.uses.items()
+            if (set(name.sorts) - {TIME} or "(" in name.key)
+            and not name.key.startswith("the value")
+            and name.letter not in habits.PARAMETERS
+            and any(side.has_probability for r in relations for side in r.readings)
+        )
 
     def candidates(self, name: Name) -> tuple[Meaning, ...]:
         dated = TIME not in name.sorts and name not in self._undated

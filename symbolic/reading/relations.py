@@ -170,6 +170,23 @@ class Relation:
         return shapes.names_parameters(self.left.member.nodes)
 
     @cached_property
+    def lists_several(self) -> bool:
+        """`(a, b) = ...` or `a, b = ...`."""
+        nodes = self.left.member.nodes
+        inner = nodes[0].body if len(nodes) == 1 and nodes[0].is_group() else nodes
+        listed = len(split(inner, ",")) > 1 and not self.left.has_probability
+        return listed and self.sign in EQUATIONS and not self.number
+
+    @cached_property
+    def generates_a_variable(self) -> bool:
+        """`x_t = A x_{t-1} + w_t`, as against a decoded state."""
+        (head, *rest), right = self.left.member.nodes, self.right
+        variable = self.passage.notation.letters.chain(head) and head.sub and not head.accent
+        picks = any("max" in n.text or "min" in n.text for n in descend(right.member.nodes))
+        computed = not (picks or right.is_one_symbol or right.has_probability or self.has_decimals)
+        return bool(variable) and not rest and computed and self.sign == "=" and not self.number
+
+    @cached_property
     def lists_entries(self) -> bool:
         """`A = a_{11} ... a_{NN}`, or `B = b_i(o_t)`."""
         left, right = (reading.member.nodes for reading in self.readings)

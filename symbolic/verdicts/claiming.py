@@ -163,10 +163,11 @@ def _particular(
 ) -> Unclear | None:
     """A failing step that is about something which the model does not have."""
     parts = list(tm.walk(claim, unfold=True))
+    inside = relation.number and not any(map(_gives_a_number, scope.relations))
     named = (
         p
         for p in tm.walk(claim)
-        if isinstance(p, tm.Lit) and not (relation.number and p.sort in relation.timeless)
+        if isinstance(p, tm.Lit) and not (inside and p.sort in relation.timeless)
     )
     numbers = (
         relation.timeless
@@ -207,6 +208,12 @@ def _particular(
             "it fails as read, but the last state may be an end state", gap=Gap.OTHER_READING
         )
     return None
+
+
+def _gives_a_number(relation: Relation) -> bool:
+    sides = relation.sides
+    numeric = sides and tm.is_numeric(sides[1]) and sides[1] not in (tm.ZERO, tm.ONE)
+    return bool(numeric) and relation.left.is_one_probability
 
 
 def _longer(claim: Claim) -> Claim:
@@ -262,8 +269,12 @@ def _unread_definition(relation: Relation, scope: Scope) -> Finding | None:
         textbook = model.is_hmm and relation.left.indexed & {
             letter for letter, _ in habits.TEXTBOOK
         }
+        recursive = name.letter in relation.right.indexed and (
+            relation.right.has_probability or name in best.names.beside_probabilities
+        )
         expected = bool(
-            message
+            (message and relation.sign != ":=")
+            or recursive
             or textbook
             or name in best.glossary.senses
             or best.names.usual(name, best.glossary)

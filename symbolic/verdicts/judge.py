@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .. import terms as tm
-from ..gaps import Slip, Unclear
+from ..gaps import Gap, Slip, Unclear
 from ..interpretation.scopes import Scope
 from ..reading.arrays import Value
 from ..reading.relations import Relation
 from ..report import Verdict
-from ..terms import TIME, Name
-from . import claiming, defining, triage
+from ..terms import Name
+from . import claiming, defining, indices, triage
 from .examples import Examples
 from .finding import Finding, unchecked
 
@@ -23,7 +22,7 @@ class Judge:
 
     def __init__(self, examples: Examples) -> None:
         self.examples = examples
-        self._repaired: dict[object, Value] = {}  # by the reading that had a slip
+        self._repaired: dict[object, Value | None] = {}  # by the reading that had a slip
 
     def judge(self, relation: Relation, scope: Scope) -> tuple[Relation, Finding]:
         """Also gives the step as it was judged: on the repair, after a malformed member."""
@@ -36,7 +35,7 @@ class Judge:
             finding = self._judged(relation, scope)
         except Unclear as problem:
             finding = unchecked(problem)
-        if finding.verdict is Verdict.REFUTED and (stray := _stray_index(relation, scope)):
+        if stray := _stray_index(relation, scope, finding):
             self._repaired[relation.right], slip = stray
             finding = Finding(Verdict.MALFORMED, str(slip), slip=slip)
         return finding
@@ -85,25 +84,8 @@ def _chains_with(slip: Slip, scope: Scope) -> int:
     return len({passage for passage, it in readings if it.slip and str(it.slip) == str(slip)})
 
 
-def _stray_index(relation: Relation, scope: Scope) -> tuple[Value, Slip] | None:
-    """An index that one member inside a chain leaves unbound, where another letter is right."""
-    following = next((r for r in scope.relations if r.left is relation.right), None)
-    value = relation.right.value
-    if not following or not following.sides or not relation.sides or not value:
-        return None
-    around = tm.free_variables((relation.sides[0], following.sides[1]))
-    strays = [v for v in tm.free_variables(relation.sides[1]) - around if v.sort != TIME]
-    if len(strays) != 1:
-        return None
-    letters = {
-        p.name
-        for p in tm.walk(relation.sides)
-        if isinstance(p, tm.Var) and p.sort == strays[0].sort
-    }
-    spans, member = relation.right.spans_of(strays[0].name), relation.right.member
-    for letter in sorted(letters - {strays[0].name}) if spans else ():
-        edits = [(*span, letter) for span in spans]
-        mended = relation.passage.with_edits(member, edits)
-        if mended.value and scope.best.interpretation.holds(replace(relation, right=mended)):
-            return mended.value, Slip(f"{strays[0].name} is unbound here", spans[0], edits)
-    return None
+def _stray_index(relation: Relation, scope: Scope, finding: Finding) -> indices.Repair | None:
+    if finding.verdict is Verdict.REFUTED:
+        return indices.inside_a_chain(relation, scope)
+    doubted = finding.problem and finding.problem.gap not in (Gap.CONDITIONAL, Gap.EXAMPLE)
+    return indices.beside_a_name(relation, scope) if doubted else None

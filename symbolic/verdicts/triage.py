@@ -47,6 +47,12 @@ def is_probabilistic(reading: Reading, solution: Solution) -> bool:
     return messages or any(name in glossary.senses and name.letter in known for name in names)
 
 
+def _is_associated(reading: Reading, solution: Solution) -> bool:
+    """Whether a member has a function that stands beside a probability in some step."""
+    parts = tm.walk(reading.value and reading.value.term)
+    return any(isinstance(p, tm.Name) and p in solution.names.beside_probabilities for p in parts)
+
+
 def is_about_a_model(relation: Relation, solution: Solution) -> bool:
     """Whether some member of its chain is."""
     if relation.sign in INDEPENDENCES:
@@ -64,7 +70,8 @@ def is_about_a_model(relation: Relation, solution: Solution) -> bool:
             or not relation.sides
         )
     members = range(len(relation.passage.chain.members))
-    return any(is_probabilistic(relation.passage.reading(n), solution) for n in members)
+    readings = list(map(relation.passage.reading, members))
+    return any(is_probabilistic(r, solution) or _is_associated(r, solution) for r in readings)
 
 
 def no_claim(relation: Relation, solution: Solution) -> Finding | None:
@@ -73,6 +80,8 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
     values = [reading.value for reading in relation.readings]
     numbers = [bool(value and not value.axes and tm.is_numeric(value.term)) for value in values]
     about = is_about_a_model(relation, solution)
+    if not (left or right) and _is_associated(relation.left, solution) and relation.sides:
+        return NO_CLAIM if relation.left.is_one_symbol and relation.is_inline else None
     if not (left or right or all(numbers) or (about and any(values))):
         return NO_CLAIM
     counts = relation.has_decimals or (all(numbers) and not relation.is_inline)
@@ -91,6 +100,10 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
         return Finding(Verdict.DEFINITION, "speaks of one value")
     if values[0] and isinstance(values[0].term, tm.Count):
         return NO_CLAIM
+    if relation.lists_several and not relation.right.has_probability:
+        return Finding(Verdict.SKIPPED, "gives values to several things at once")
+    if relation.generates_a_variable:
+        return Finding(Verdict.DEFINITION, "says how a variable is made")
     if relation.names_parameters and relation.number == 0 and not solution.holds(relation):
         return Finding(Verdict.SKIPPED, "names or chooses a set of parameters")
     if relation.lists_entries and not solution.holds(relation):

@@ -1,0 +1,66 @@
+"""An index that nothing binds. That is a fault of writing, whatever the names mean."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .. import terms as tm
+from ..gaps import Edit, Slip
+from ..interpretation.scopes import Scope
+from ..reading.arrays import Value
+from ..reading.relations import EQUATIONS, PROPORTIONAL, Relation
+from ..terms import TIME, Var
+
+Repair = tuple[Value | None, Slip]
+
+
+def inside_a_chain(relation: Relation, scope: Scope) -> Repair | None:
+    """An index that one member has and its two neighbours lack, where another letter is right."""
+    following = next((r for r in scope.relations if r.left is relation.right), None)
+    if not following or not following.sides or not relation.sides:
+        return None
+    strays = _indices(relation.sides[1]) - _indices((relation.sides[0], following.sides[1]))
+    return next(_mended(relation, scope, *strays), None) if len(strays) == 1 else None
+
+
+def beside_a_name(relation: Relation, scope: Scope) -> Repair | None:
+    """An index of the right side that the name or probability on the left does not take."""
+    if relation.sign not in (*EQUATIONS, PROPORTIONAL) or relation.number or not relation.sides:
+        return None
+    left, right = relation.sides
+    if not isinstance(left, tm.Use | tm.Prob) or isinstance(right, tm.Use) or relation.ranges.guards:
+        return None
+    strays, idle = _indices(right) - _indices(left), _indices(left) - _indices(right)
+    if len(strays) != 1:
+        return None
+    (stray,) = strays
+    meant = [index for index in idle if index.sort == stray.sort]
+    if not meant and stray.sort not in scope.best.interpretation.setting.model.hidden:
+        return None  # a spare symbol often stands for the one that was observed
+    if repair := next(_mended(relation, scope, stray), None):
+        return repair
+    spans = relation.right.spans_of(stray.name)
+    sure = isinstance(left, tm.Use) and not relation.guesses and not relation.ranges.unread
+    if not (sure and spans and len(meant) == len(idle) == 1):
+        return None
+    message = f"{stray.name} is unbound here, and nothing uses the {meant[0].name} on the left"
+    return None, Slip(message, spans[0])
+
+
+def _indices(node: object) -> set[Var]:
+    """A capital may name one value, and a longer name is the axis of an array."""
+    free = tm.free_variables(node)
+    return {v for v in free if v.sort != TIME and v.name.islower() and len(v.name.strip("'")) == 1}
+
+
+def _mended(relation: Relation, scope: Scope, stray: Var) -> Iterator[Repair]:
+    """The step holding with another letter bears out the rest of its reading as well."""
+    parts = tm.walk(relation.sides)
+    letters = {part.name for part in parts if isinstance(part, Var) and part.sort == stray.sort}
+    spans, best = relation.right.spans_of(stray.name), scope.best
+    for letter in sorted(letters - {stray.name}) if spans else ():
+        edits: list[Edit] = [(*span, letter) for span in spans]
+        mended = relation.passage.with_edits(relation.right.member, edits)
+        if mended.value and best.interpretation.holds(replace(relation, right=mended)):
+            yield mended.value, Slip(f"{stray.name} is unbound here", spans[0], edits)
