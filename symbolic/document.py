@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from .gaps import Slip, Unclear
@@ -17,6 +19,7 @@ from .notation.cues import DISPLAY, Words
 from .notation.declarations import BadDeclaration, Declarations
 from .notation.notation import notations
 from .notation.sections import Section, mark_tops
+from .notation.turns import turns
 from .reading.passage import Passage, defined_arrays
 from .reading.relations import relations
 from .sources import files
@@ -80,9 +83,8 @@ class Document:
         `on_topic`: the formulas are about an HMM even if nothing in them shows it.
         """
         mark_tops(self.sections)
-        chains: dict[Section, list[Chain]] = {section: [] for section in self.sections}
-        for chain in self.layout.chains:
-            chains[self.sections[chain.section]].append(chain)
+        chains = dict(self._parted())
+        homes = {chain: section for section, own in chains.items() for chain in own}
         notation = notations(chains, self.declarations.letters, on_topic=on_topic)
         contents = {section: Content(notation[section].letters, []) for section in chains}
         arrays: dict[Name, tuple[Sort, ...]] = {}
@@ -90,8 +92,8 @@ class Document:
         mentions: list[Passage] = []
         declaring: list[Section] = []
         for position, chain in enumerate(self.layout.chains):
-            section, piece = self.sections[chain.section], self.pieces.get(chain.formulas[0])
-            words = section.around(piece) if piece is not None else Words()
+            section, piece = homes[chain], self.pieces.get(chain.formulas[0])
+            words = self.sections[chain.section].around(piece) if piece is not None else Words()
             kind, where = self._statements.get(chain, (None, ""))
             passage = Passage(
                 chain,
@@ -122,6 +124,15 @@ class Document:
             contents[section].regressed.update(passage.regressed())
             mentions += [passage] * (not chain.relations)
         return contents, mentions
+
+    def _parted(self) -> Iterator[tuple[Section, list[Chain]]]:
+        """Each section with its chains. A turn to other variables opens a subsection."""
+        held: dict[int, list[Chain]] = defaultdict(list)
+        for chain in self.layout.chains:
+            held[chain.section].append(chain)
+        for n, section in enumerate(self.sections):
+            for start, stop in pairwise([0, *turns(held[n]), None]):
+                yield section.below("", section.level + 1) if start else section, held[n][start:stop]
 
     def _declare(self, latex: str) -> None:
         """Takes one formula, or the text of a macro file."""

@@ -83,6 +83,9 @@ def _tables(model: Model, values: list[Var]) -> _Labelled:
                         f"expected count for the estimate of the {label}",
                         _counts(model, entry)[0],
                     )
+    if model.is_hmm and [v.sort for v in values] == [model.variables[n].name for n in (0, 0, 1)]:
+        emission = Entry(model.variables[1].factor, tuple(values[1:]))
+        yield "diagonal emission", tm.times(tm.Same(*values[:2]), emission)
     chain = model.named[values[0].sort] if len(values) == 1 else None
     if chain and model.is_hmm and chain is model.variables[0]:
         yield "end", Entry(chain.factor, (values[0], tm.End(chain.name)))
@@ -180,7 +183,9 @@ class _Family:
                 yield f"move and emission{label}", Prob(two + self.seen(first + 1, first + 1), one)
             if [parent.variable for parent in moving.factor.parents] == [self.state]:
                 yield f"varying move{label}", moving
-        if not self.observed:
+        if self.observed:
+            yield "diagonal likelihood", tm.times(tm.Same(i, j), Prob(self.present, (Is(NOW, i),)))
+        else:
             yield "move in so many steps", Prob((Is(NOW, j),), (Is(self.start, i),))
 
     def _normalisers(self) -> _Labelled:

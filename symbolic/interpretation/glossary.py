@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import lru_cache
 from typing import Any
@@ -99,7 +99,9 @@ class Glossary:
             arguments.append(
                 use.date if use.date and extra.name == NOW.var else tm.as_argument(extra)
             )
-        return tm.Apply(definition, tuple(arguments))
+        applied = tm.Apply(definition, tuple(arguments))
+        ended = name.sorts[:1] == (TIME,) and arguments[0] == tm.LAST
+        return _at_the_end(applied) if ended and isinstance(arguments[-1], tm.End) else applied
 
     def _definition(self, name: Name, meaning: Meaning) -> tm.Definition:
         """A letter that is free in the body is one more argument: the same letter at each use."""
@@ -119,6 +121,15 @@ class Glossary:
                 body = self.resolved(meaning.body)
                 self._definitions[name] = tm.defined(name.key, _with_free(own, body), body)
         return self._definitions[name]
+
+
+def _at_the_end(applied: tm.Apply) -> tm.Term:
+    """`α_T(END)` is one move later than the other states at T, with nothing more observed."""
+    definition, (_, *values) = applied.definition, applied.arguments
+    later = dict(zip(definition.parameters, (tm.LAST + 1, *values), strict=True))
+    body = tm.substitute(definition.body, later)
+    runs = (p for p in tm.walk(body) if isinstance(p, tm.Path) and p.stop == tm.LAST + 1)
+    return tm.replaced(body, {run: replace(run, stop=tm.LAST) for run in runs})
 
 
 def _with_free(own: tuple[Var, ...], body: tm.Term) -> tuple[Var, ...]:

@@ -153,6 +153,8 @@ def _start(
         isinstance(p, tm.Is) and isinstance(p.value, tm.End)
         for p in (*parts, *tm.walk(tuple(bodies)))
     )
+    # An author who lists q_F among the states takes every whole sequence to end with it.
+    events &= not any(side.trace.stops for relation in relations for side in relation.readings)
     tables = any(isinstance(part, tm.End) for part in (*parts, *tm.walk(tuple(bodies))))
     moves = [
         b

@@ -52,6 +52,7 @@ COMMON: dict[tuple[str, tuple[Part, ...]], str] = {
     **dict.fromkeys(((c, (TIME, STATE)) for c in "bB"), "likelihood"),
     **dict.fromkeys(((c, (TIME, STATE)) for c in ("v", "V", "\\omega")), "best score"),
     **dict.fromkeys(((c, (TIME, STATE)) for c in ("\\psi", "\\Psi")), "back-pointer"),
+    ("P", (STATE, STATE, SYMBOL)): "diagonal emission",
     ("\\gamma", (TIME, STATE, STATE)): "pair posterior",
     ("\\xi", (TIME, STATE, STATE)): "pair posterior",
 }

@@ -27,6 +27,11 @@ def is_complement(node: Node) -> bool:
     return marked and node.text.isupper() and not node.sub
 
 
+def is_the_end(node: Node) -> bool:
+    """`q_F` names the end state, and has no time."""
+    return node.text in "qsQS" and spelling(node.sub) in shapes.END_WORDS and not node.sup
+
+
 def family(node: Node) -> str:
     """`X_t` and `x_t` are one variable: the capital is only its random form."""
     return (node.text.lower() if node.kind is Kind.LETTER else node.text) + tag(node)
@@ -51,6 +56,8 @@ def mention(node: Node, value: Nodes = ()) -> Mention | None:
     if node.kind is not Kind.LETTER or node.text in WHOLE_MODELS or is_complement(node):
         return None
     script = node.sub or node.sup
+    if is_the_end(node):
+        return None
     upper = node.sup if node.sub and node.sup and not node.sup[0].is_group() else None
     if script[1:] and script[0].is_mark("<", "\\le", ">", "\\ge", "-"):
         time = offset(script[1:])

@@ -73,7 +73,7 @@ def _parts(chains: Mapping[Section, list[Chain]]) -> Iterator[list[Section]]:
 def _infer(
     chains: list[Chain], prose: str, declared: Declared, before: Notation, *, sequential: bool
 ) -> Notation:
-    subject = subjects.find(member for chain in chains for member in chain.members)
+    subject = subjects.find([m for chain in chains for m in chain.members], before.subject)
     for chain in chains:
         chain.members = list(map(subject.dropped, chain.members))
     survey, surveys = Survey(chains), {chain: Survey([chain]) for chain in chains}

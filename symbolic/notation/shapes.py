@@ -11,6 +11,7 @@ from .habits import PARAMETERS, WHOLE_MODELS
 END_WORDS = {"END", "end", "End", "STOP", "stop", "Stop", "EOS", "E", "F", "<E>", "</s>"}
 START_WORDS = {"START", "start", "Start", "BEGIN", "begin", "Begin", "BOS", "<S>", "<s>"}
 _BIG_WORDS = {"max", "min", "argmax", "argmin", "logsumexp"}
+_FILLERS = {"with", "where", "s.t.", "if"}
 _PLUS = Node(Kind.MARK, "+", 0, 0)
 
 
@@ -207,10 +208,21 @@ def is_big_operator(node: Node) -> bool:
     return node.is_mark("\\sum", "\\prod") or node.text in _BIG_WORDS
 
 
+def is_filler(node: Node) -> bool:
+    """Whether it is a word that only brings in a condition."""
+    return node.kind is Kind.TEXT or node.text in _FILLERS
+
+
+def _with_whole_stretch(nodes: Nodes) -> Nodes:
+    """`x_1:t`, which lacks its braces."""
+    loose = len(nodes) == 3 and nodes[1].is_mark(":") and offset(nodes[0].sub) and offset(nodes[2:])
+    return (items(nodes)[0].variable,) if loose else nodes
+
+
 def limits(operator: Node) -> Limits:
     under = tuple(
-        replace(node, kind=Kind.MARK, text=":") if node.kind is Kind.TEXT else node
-        for node in operator.sub
+        replace(node, kind=Kind.MARK, text=":") if is_filler(node) else node
+        for node in _with_whole_stretch(operator.sub)
         if node.text not in ("all", "\\forall", "所有")
     )
     high = split(operator.sup, "=")[-1]

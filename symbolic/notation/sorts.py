@@ -18,7 +18,7 @@ from ..terms import TIME, Sort
 from . import habits, shapes
 from .forms import Form, Slot, Speller, is_lagged, is_variable_of
 from .letters import Letters
-from .mentions import Survey, family, mention
+from .mentions import Survey, family, is_the_end, mention
 from .shapes import offset
 
 _VALUE: Sort = "(value)"  # of some variable, and so no time
@@ -115,6 +115,8 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
             times = surveys[chain].times | {letters.lettering.time, *letters.lengths}
             if len(nodes) == 1 and not nodes[0].sub and family(nodes[0]) in letters.timeless:
                 pins.append((_Rank.EVENT, slot, family(nodes[0])))
+            elif is_the_end(nodes[0]) or spelling(nodes) == "F":
+                pins.append((_Rank.SHARED, slot, letters.state))
             elif letter := index_letter(letters, nodes, times):
                 links.append((slot, (chain, letter)))
                 if not written:  # s_j
@@ -136,7 +138,10 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
                 pins.append((_Rank.EARLIER, slot, earlier or TIME))
         pins += ((_Rank.TEXTBOOK, form.slot(n), s) for n, s in enumerate(_textbook(letters, form)))
     for key in dict.fromkeys(key for _, key in links):
-        pins += _by_letter(key, votes.get(key[1], Counter()), letters)
+        if _runs_to_a_time(key[1], surveys[key[0]], letters):
+            pins.append((_Rank.ELSEWHERE, key, TIME))
+        else:
+            pins += _by_letter(key, votes.get(key[1], Counter()), letters)
 
     for rank in _Rank:
         for _, pinned, sort in (pin for pin in pins if pin[0] is rank):
@@ -174,7 +179,14 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
 def _variable_sort(letters: Letters, node: Node) -> Sort | None:
     if family(node) in letters.numbered and node.sub:
         return f"{family(node)}_{spelling(node.sub)}"
-    return letters.chain(node) if mention(node) else None
+    return letters.chain(node) if mention(node) or is_the_end(node) else None
+
+
+def _runs_to_a_time(letter: str, survey: Survey, letters: Letters) -> bool:
+    """Whether a sum over a letter that dates no variable ends at the time or at T."""
+    tops = (offset(it.high) for it in survey.operators if spelling(it.bound) == letter)
+    ends = {letters.lettering.time, *{"T"} & {*letters.lengths}}
+    return letter not in letters.times and any(top and top.letter in ends for top in tops)
 
 
 def _by_letter(
@@ -206,7 +218,8 @@ def _in_events(survey: Survey, letters: Letters) -> Iterator[tuple[str, Sort]]:
         own = mention(variable)
         sort = _variable_sort(letters, variable) or letters.chain(variable)
         if variable.bare and variable.kind is Kind.LETTER:
-            sort = sort or letters.sequences.get(variable.text) or family(variable)
+            timeless = family(variable) if family(variable) in letters.timeless else None
+            sort = sort or letters.sequences.get(variable.text) or timeless
         if own and sort and not value and own.first.letter in letters.times:
             yield own.first.letter, TIME
         times = survey.times | {letters.lettering.time}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ..syntax.layout import Member
@@ -16,26 +15,26 @@ from .mentions import family
 class Subject:
     letter: str = ""
     variables: frozenset[str] = frozenset()
+    only: bool = False  # the letter counts nothing else, so that names have it as well
 
     def dropped(self, member: Member) -> Member:
         """The member as it reads for one individual. One that ranges over them is not read."""
         if not self.letter:
             return member
-        operators = (node for node in descend(member.nodes) if shapes.is_big_operator(node))
-        bound = any(spelling(shapes.limits(node).bound) == self.letter for node in operators)
+        bound = self.letter in _bound(member)
 
         def plain(node: Node) -> Node:
             parts = tuple(tuple(map(plain, part)) for part in node.parts)
             node = replace(node, parts=parts, sub=tuple(map(plain, node.sub)))
             letter, time = _cut(node)
-            if letter != self.letter or family(node) not in self.variables:
+            if letter != self.letter or not (self.only or family(node) in self.variables):
                 return node
             return replace(node, kind=Kind.UNKNOWN) if bound else replace(node, sub=time)
 
         return replace(member, nodes=tuple(map(plain, member.nodes)))
 
 
-def find(members: Iterable[Member]) -> Subject:
+def find(members: list[Member], before: Subject) -> Subject:
     """A letter that never moves, before a time that does, or that two variables share."""
     users: dict[str, dict[shapes.Offset, set[str]]] = defaultdict(lambda: defaultdict(set))
     moving = set()
@@ -48,8 +47,24 @@ def find(members: Iterable[Member]) -> Subject:
                 users[letter][time].add(family(node))
     for letter, times in users.items():
         if letter not in moving and any(t.by or len(names) > 1 for t, names in times.items()):
-            return Subject(letter, frozenset().union(*times.values()))
+            return Subject(letter, frozenset().union(*times.values()), _is_only(letter, members))
+    nodes = (node for member in members for node in descend(member.nodes))
+    cuts = (_cut(node) for node in nodes if family(node) in before.variables)
+    if any(letter == before.letter and rest for letter, rest in cuts):
+        return replace(before, only=_is_only(before.letter, members))
     return Subject()
+
+
+def _bound(member: Member) -> set[str]:
+    operators = (node for node in descend(member.nodes) if shapes.is_big_operator(node))
+    return {spelling(shapes.limits(node).bound) for node in operators}
+
+
+def _is_only(letter: str, members: list[Member]) -> bool:
+    """Whether it stands nowhere but at the head of a subscript, and is no value in a bracket."""
+    nodes = [node for member in members for node in descend(member.nodes)]
+    elsewhere = (part for node in nodes for part in (*node.sub[1:], *sum(node.parts, ())))
+    return all(part.text != letter for part in elsewhere)
 
 
 def _cut(node: Node) -> tuple[str, Nodes]:

@@ -53,6 +53,8 @@ def chains_in(survey: Survey) -> Counter[str]:
         del found[label]
     dates = (seen for seen in map(mention, survey.nodes) if seen and seen.first.letter == "t")
     found.update({seen.family for seen in dates} & bare & set(habits.HIDDEN) - set(found))
+    named = {run.family for _, _, run in survey.namings if run.last.letter == "T"}
+    found.update(named & bare - set(found))
     return found
 
 
@@ -161,12 +163,19 @@ def _roles(
         apart = not together[frozenset((name, role))] and name not in (state, symbol)
         takes = any(seen.family == name for _, _, seen in survey.arguments)
         paired = together[frozenset((name, partner))] and not _in_one_product(survey, name, role)
-        if apart and "^" not in name and abs(score[name]) >= 1 and (takes or paired):
+        settled = "o" in (name, role) or _is_a_habit(survey, name)
+        if apart and "^" not in name and abs(score[name]) >= 1 and (takes or paired) and settled:
             chains[name] = role
     # The text before lends its variables only to a part that shares one, or has none.
     goes_on = before.lead and (not uses or uses.keys() & before.chains.keys())
     kept = {k: s for k, s in before.chains.items() if s in (state, symbol) and goes_on}
     return Letters(kept | chains, state, symbol, lead)
+
+
+def _is_a_habit(survey: Survey, name: str) -> bool:
+    """A letter that stands in one chain only may as well be a slip, or another variable."""
+    nodes = (descend(sum((m.nodes for m in chain.members), ())) for chain in survey.chains)
+    return sum(any(family(node) == name and node.sub for node in own) for own in nodes) > 1
 
 
 def _in_one_product(survey: Survey, one: str, other: str) -> bool:
@@ -232,8 +241,8 @@ def _names(survey: Survey, letters: Letters, before: Letters) -> Letters:
             chains[run.family] = sort  # Y = (o_1, ..., o_T)
         if run.family not in chains:
             continue
-        if name.sub and name.text == shapes.items(nodes)[0].variable.text:
-            continue  # a variable cannot name a stretch of itself in its own spelling
+        if name.sub and name.text == run.family:
+            continue  # only a capital, or another letter, can name a stretch of x_t
         if time and time.letter and time.letter in (run.first.letter, run.last.letter):
             stretches[name.text, "_" if name.sub else "^"] = (time.letter, nodes)
         elif name.bare and "t" in (run.first.letter, run.last.letter):

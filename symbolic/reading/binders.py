@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from .. import terms as tm
 from ..notation import habits, shapes
 from ..notation.shapes import Limits
-from ..syntax.nodes import Kind, Node, Nodes, spelling, split
+from ..syntax.nodes import DOTS, Kind, Node, Nodes, spelling, split
 from ..terms import FIRST, LAST, LENGTH, TIME, Op, Path
 from . import arrays, bounds, events, runs
 from .arrays import Value
@@ -23,6 +23,7 @@ _COMPARISONS: dict[str, tuple[type[tm.Same | tm.NotAbove], bool, bool]] = {
     "\\ge": (tm.NotAbove, True, False),
     "<": (tm.NotAbove, True, True),
 }
+_CONJUNCTIONS = ("and", "\\wedge", "\\land")
 _OPS = {
     "\\sum": Op.SUM,
     "\\prod": Op.PRODUCT,
@@ -34,7 +35,7 @@ _OPS = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Binder:
     """A big operator that has not yet met its body."""
 
@@ -69,7 +70,7 @@ def _unbound(node: object) -> list[object]:
 
 def binder(context: Context, node: Node) -> Binder:
     limits = shapes.limits(node)
-    context.take(node, *(n for n in node.sub if n.text in _FILLERS))
+    context.take(node, *(n for n in node.sub if n.text in _FILLERS or _is_before_a_condition(n, limits)))
     context.take_whole(
         node.sup[:-1]
         if spelling(node.sup).startswith(f"{spelling(limits.bound)}=") and limits.bound
@@ -80,13 +81,16 @@ def binder(context: Context, node: Node) -> Binder:
         return Binder(node, limits, sequences=True)
     result, variables = Binder(node, limits), []
     grouped = len(limits.bound) == 1 and limits.bound[0].kind is Kind.GROUP
+    rest = any(part.is_mark("\\setminus") for part in limits.bound)  # all but some of a sequence
     for part in limits.bound[0].body if grouped else limits.bound:
         if part.is_mark(","):
             continue
         if not events.sort_of(context, part) and part.text in {*habits.PARAMETERS, "a", "b"}:
             raise unclear("it ranges over the parameters of a model", (node,))
         primed, numbered = part.accent.startswith("'"), spelling(part.sub).isdigit()
-        if context.is_label(part) and not numbered:
+        if rest:
+            variables.append(part)
+        elif context.is_label(part) and not numbered:
             context.take(part)
             result.letters.append(part.sub)
         elif part.kind is Kind.LETTER and (primed or not (part.sub or part.sup)):
@@ -98,6 +102,10 @@ def binder(context: Context, node: Node) -> Binder:
             raise unclear(f"it is not clear what this {node.text} runs over", (node,))
         result.paths.append(event)
     return result
+
+
+def _is_before_a_condition(node: Node, limits: Limits) -> bool:
+    return bool(limits.filters) and shapes.is_filler(node) and len(node.text) < len("such that") + 2
 
 
 def complete(context: Context, binder: Binder, body: list[Value]) -> None:
@@ -148,6 +156,33 @@ def joined(context: Context, first: Binder, last: Binder) -> Binder:
             run = runs.ordered(a.sort, a.start, b.stop, listed=True)
             return replace(first, paths=[run if singles else Path(a.sort, a.start, b.stop)])
     raise unclear("it is not clear what the dots between these operators leave out")
+
+
+def hoisted(context: Context, pieces: list[Binder | Value | str]) -> list[Binder | Value | str]:
+    """Nested sums with dots among their factors, as one sum over the run of their variables."""
+    sums = [piece for piece in pieces if isinstance(piece, Binder)]
+    if DOTS not in pieces or len(sums) < 2 or any(p != DOTS for p in pieces if isinstance(p, str)):
+        return pieces
+    dots, paths = pieces.index(DOTS), [path for each in sums for path in each.paths]
+    around = pieces.index(sums[0]) < dots < pieces.index(sums[-1])
+    alike = len({(each.node.text, path.sort) for each in sums for path in each.paths}) == 1
+    single = all(len(s.paths) == 1 and not (s.letters or s.limits.filters) for s in sums)
+    if not (around and alike and single) or sums[0].node.text not in ("\\sum", "max"):
+        return pieces
+    for n, piece in enumerate(pieces):
+        later = (p for p in pieces[n:] if isinstance(p, Binder))
+        if isinstance(piece, Value) and any(s.is_used_by(piece.term, across_plus=True) for s in later):
+            return pieces  # that factor stands outside the sum over its variable
+    listed: list[tm.Event | None] = list(paths)
+    listed.insert(sum(pieces.index(each) < dots for each in sums), None)
+    match runs.filled(listed, (sums[0].node, sums[-1].node)):
+        case [Path() as run]:
+            for each in sums[1:]:
+                _take_same_limits(context, sums[0], each)
+            first = pieces.index(sums[0])
+            rest = [piece for piece in pieces[first:] if not isinstance(piece, Binder)]
+            return [*pieces[:first], replace(sums[0], paths=[run]), *rest]
+    return pieces
 
 
 def _take_same_limits(context: Context, kept: Binder, dropped: Binder) -> None:
@@ -212,6 +247,10 @@ def bind(context: Context, binder: Binder, body: Value) -> Value:
 
 def condition(context: Context, nodes: Nodes) -> tm.Term:
     """1 where `o_t = k`, `j != i` or `j < i` holds, else 0."""
+    if joint := next((n for n in nodes if n.text in _CONJUNCTIONS), None):
+        context.take(joint)
+        at = nodes.index(joint)
+        return tm.times(condition(context, nodes[:at]), condition(context, nodes[at + 1 :]))
     sides = split(nodes, *_COMPARISONS)
     if len(sides) != 2 or not all(sides):
         raise unclear(f"it is not clear what the condition {spelling(nodes)} means", nodes)

@@ -8,9 +8,9 @@ from itertools import pairwise
 from .. import terms as tm
 from ..notation import habits, shapes
 from ..notation.forms import unwrapped
-from ..notation.mentions import family, is_complement, tag
+from ..notation.mentions import family, is_complement, is_the_end, tag
 from ..notation.shapes import Item
-from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, spelling
+from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, spelling, split
 from ..terms import ALWAYS, FIRST, LAST, TIME, Is, Path, Sort, Time
 from . import runs
 from .context import Context, unclear, unknown
@@ -98,6 +98,8 @@ def _timeless(context: Context, node: Node) -> tm.Event:
         raise unclear(f"{spelling((node,))} is no variable or event", (node,))
     if context.letters.chains and node.text in {*context.letters.times, *context.letters.lengths}:
         raise unclear(f"{node.text} is a time, and stands where a variable is needed", (node,))
+    if context.letters.chains and node.text in "ijkl" and not sort_of(context, node):
+        raise unclear(f"{node.text} is an index, and stands where a variable is needed", (node,))
     if node.kind is not Kind.LETTER:
         context.trace.guesses.append(f"{node.text} may be a value, and not a variable")
     context.take(node)
@@ -106,12 +108,13 @@ def _timeless(context: Context, node: Node) -> tm.Event:
         context.take_whole(node.sup)
         context.trace.timeless[family(node)] = 2
         return Is(ALWAYS, tm.Lit(family(node), int(is_complement(node))))
-    primed, lettered = node.accent.startswith("'"), shapes.offset(node.sub)
-    if lettered and lettered.letter and not (lettered.by or node.sup or node.accent):
+    primed, script = node.accent.startswith("'"), node.sub + node.sup
+    lettered = shapes.offset(script)
+    if lettered and lettered.letter and not (lettered.by or node.accent):
         context.trace.timeless.setdefault(family(node), None)
         context.trace.guesses.append(f"{spelling((node,))} may be a variable, and not a value")
-        return Is(ALWAYS, context.index(node.sub, family(node)))
-    if any(part.kind is Kind.LETTER and part.text.islower() for part in node.sub):
+        return Is(ALWAYS, context.index(script, family(node)))
+    if any(part.kind is Kind.LETTER and part.text.islower() for part in script):
         raise unclear(f"it is not clear what {spelling((node,))} ranges over", (node,))
     context.take_whole((node,))
     plain = replace(node, text=family(replace(node, sup=())), accent=node.accent * (not primed))
@@ -124,6 +127,8 @@ def _timed(context: Context, node: Node, sort: Sort) -> list[tm.Event]:
     letters, sub, sup = context.letters, node.sub, node.sup
     if sub and sup and sup[0].is_group():
         raise unclear(f"{spelling((node,))} belongs to one of several sequences", (node,))
+    if is_the_end(node):
+        return [_stop(context, sub)]
     ends = (sub, sup) if sub and sup else shapes.stretch(sub or sup)
     if node.accent and (ends or not sub):
         raise unclear(f"{spelling((node,))} is one particular path", (node,))
@@ -167,6 +172,18 @@ def _timed(context: Context, node: Node, sort: Sort) -> list[tm.Event]:
     if any(earlier + 1 != later for earlier, later in pairwise(times)):
         raise unclear(f"{spelling((node,))} may be a list of times or a range", (node,))
     return [tm.one_at(sort, time) for time in times]
+
+
+def _stop(context: Context, nodes: Nodes) -> Is:
+    context.take_whole(nodes)
+    context.trace.stops = True
+    return Is(LAST + 1, tm.End(context.letters.state))
+
+
+def _word(node: Node) -> str:
+    if node.kind is Kind.GROUP and node.text == "\\langle" and node.bare:
+        return f"<{spelling(node.body)}>"
+    return node.text if node.kind in (Kind.WORD, Kind.TEXT) and node.bare else ""
 
 
 def _counts_up(context: Context, script: Nodes) -> bool:
@@ -246,17 +263,24 @@ class Listing:
 
 
 def side(context: Context, nodes: Nodes) -> Listing:
+    whole, *removed = split(nodes, "\\setminus")
+    if len(removed) == 1 and whole and removed[0]:
+        context.take(nodes[len(whole)])
+        kept = side(context, whole)
+        return replace(kept, events=runs.without(kept.events, side(context, removed[0]).events, nodes))
     listed: list[tm.Event | None] = []
     result = Listing([], [], [])
     items = shapes.items(nodes)
     _take_indexed_sets(context, nodes)
     for n, item in enumerate(items):
-        node = item.variable
+        node, sequential = item.variable, context.letters.chains and not item.value
         if node.is_mark(DOTS):
             between = _numbers_between(context, items[max(n - 1, 0) : n + 2])
             listed += [None] if between is None else between
-        elif node.is_mark("\\emptyset"):
-            context.take(node)
+        elif node.is_mark("\\emptyset") or (sequential and _word(node) in shapes.START_WORDS):
+            context.take_whole((node,))  # it is sure, and so changes no probability
+        elif sequential and _word(node) in shapes.END_WORDS:
+            listed.append(_stop(context, (node,)))
         elif (
             node.text in context.around.parameters
             and not item.value

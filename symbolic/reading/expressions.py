@@ -42,7 +42,7 @@ def read(context: Context, nodes: Nodes) -> Value:
     """Reads from the right, so that each operator finds what follows it already settled."""
     summands = _summands(context, nodes)
     for n in reversed(range(len(summands))):
-        pieces = summands[n].pieces
+        pieces = summands[n].pieces = binders.hoisted(context, summands[n].pieces)
         for at in reversed(range(len(pieces))):
             piece = pieces[at]
             if isinstance(piece, Binder):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from .. import terms as tm
 from ..notation import habits, shapes
 from ..notation.forms import Form, is_lagged
-from ..notation.mentions import family
+from ..notation.mentions import family, mention
 from ..notation.sorts import index_letter
 from ..syntax.nodes import Kind, Node, Nodes, descend, spelling
 from ..terms import TIME, Sort, Time
@@ -152,9 +152,9 @@ def _missing(
     own, head, state = Counter(sort for sort, _ in arguments), form.nodes[0], context.letters.state
     if own[state] or not (arguments or head.font or head.text.isupper() or len(head.text) > 1):
         return ()
-    textbook = [
-        s for s in _usual(context, form.letter) if arguments or form.letter in ("A", "B", "\\pi")
-    ]
+    bold = head.font == "bold" and context.letters.chains
+    plain = form.letter != "P" and (arguments or form.letter in ("A", "B", "\\pi"))
+    textbook = _usual(context, form.letter) if bold or plain else []
     for signature in _signatures(context, form) + list(map(Counter, textbook)) * (not label):
         extra = signature - own
         if extra[state] and not extra[TIME] and not own - signature:
@@ -165,7 +165,7 @@ def _missing(
 def chosen(context: Context, nodes: Nodes) -> tm.Chosen | None:
     """A decoded value such as `q^*_t`, which is a name of its own."""
     head = nodes[0]
-    sort = context.letters.chain(head) if len(nodes) == 1 and head.sub else None
+    sort = context.letters.chain(head) if len(nodes) == 1 and mention(head) else None
     starred = head.accent.strip("'") or (sort and sort == context.around.decoded)
     form = context.around.notation.speller.form(nodes, 0) if sort and starred else None
     if not sort or not form or len(form.arguments) != 1:

@@ -21,7 +21,7 @@ from ..syntax.rows import is_condition
 from ..syntax.tokens import LOOK_ALIKES
 from ..syntax.typeset import typeset
 from ..terms import TIME, Sort
-from . import expressions, sequences
+from . import expressions, primes, sequences
 from .arrays import Value
 from .context import Choice, Context, Role, Surroundings, Trace, unclear
 from .ranges import Ranges, read_ranges
@@ -159,7 +159,7 @@ class Passage:
                 return self._paired(member, choice, repair)
             if len(list(islice(descend(member.nodes), _MOST_NODES + 1))) > _MOST_NODES:
                 raise Unclear(f"it has more than the limit of {_MOST_NODES:,} symbols")
-            nodes = sequences.read_against_one(context, member.nodes)
+            nodes = sequences.read_against_one(context, primes.unprimed(context, member.nodes))
             value = _whole(context, nodes)
             context.require_all_taken(nodes)
             return Reading(member, context.trace, value)

@@ -175,7 +175,8 @@ class Relation:
         nodes = self.left.member.nodes
         inner = nodes[0].body if len(nodes) == 1 and nodes[0].is_group() else nodes
         listed = len(split(inner, ",")) > 1 and not self.left.has_probability
-        return listed and self.sign in EQUATIONS and not self.number
+        chooses = not self.right.has_probability or "arg" in self.right.member.nodes[0].text
+        return listed and chooses and self.sign in EQUATIONS and not self.number
 
     @cached_property
     def generates_a_variable(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
 from .. import terms as tm
 from ..syntax.nodes import Nodes
@@ -20,6 +21,17 @@ def ordered(sort: Sort, one: Time, other: Time, *, listed: bool = False) -> Path
         one.var == other.var and one.offset > other.offset + (not listed)
     )
     return Path(sort, other, one) if backwards else Path(sort, one, other)
+
+
+def without(events: list[tm.Event], removed: list[tm.Event], nodes: Nodes) -> list[tm.Event]:
+    """`z_{1:T} \\setminus z_t` is the two runs around what it leaves out."""
+    holes = sorted((e for e in removed if isinstance(e, Path)), key=lambda hole: hole.start)
+    together = all(a.stop + 1 == b.start for a, b in pairwise(holes))
+    match events:
+        case [Path(sort, start, stop)] if holes and together and len(holes) == len(removed):
+            if all(hole.sort == sort for hole in holes) and start != stop:
+                return [Path(sort, start, holes[0].start + -1), Path(sort, holes[-1].stop + 1, stop)]
+    raise unclear("it is not clear what is left after the removal", nodes)
 
 
 def _single_at(listed: list[tm.Event | None], n: int) -> Path | None:

@@ -137,7 +137,7 @@ def rows(nodes: Nodes) -> Iterator[Nodes]:
             if not head and has_relation(table.body):
                 yield from rows(table.body)
                 continue
-            if table.text == "cases" and head and head[-1].is_mark(*RELATIONS):
+            if table.text == "cases" and head[1:] and head[-1].is_mark(*RELATIONS):
                 yield from (head + case for case in split(table.body, ROW) if trimmed(case))
                 continue
         if row and row[-1].is_mark("\\{"):

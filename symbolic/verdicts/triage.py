@@ -100,7 +100,7 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
         return Finding(Verdict.DEFINITION, "speaks of one value")
     if values[0] and isinstance(values[0].term, tm.Count):
         return NO_CLAIM
-    if relation.lists_several and not relation.right.has_probability:
+    if relation.lists_several:
         return Finding(Verdict.SKIPPED, "gives values to several things at once")
     if relation.generates_a_variable:
         return Finding(Verdict.DEFINITION, "says how a variable is made")
