@@ -132,7 +132,10 @@ class Document:
             held[chain.section].append(chain)
         for n, section in enumerate(self.sections):
             for start, stop in pairwise([0, *turns(held[n]), None]):
-                yield section.below("", section.level + 1) if start else section, held[n][start:stop]
+                yield (
+                    section.below("", section.level + 1) if start else section,
+                    held[n][start:stop],
+                )
 
     def _declare(self, latex: str) -> None:
         """Takes one formula, or the text of a macro file."""

@@ -47,7 +47,9 @@ def _has_a_new_head(relation: Relation, start: Interpretation) -> bool:
     """Whether it sets a name that only looks like a table to something made of other names."""
     match relation.sides:
         case tm.Use(name), body if sense := start.glossary.senses.get(name):
-            return sense.basis is Basis.COMMON and bool(names_in(body)) and name not in names_in(body)
+            return (
+                sense.basis is Basis.COMMON and bool(names_in(body)) and name not in names_in(body)
+            )
     return False
 
 

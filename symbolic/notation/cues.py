@@ -88,8 +88,12 @@ _DENIES = _pattern(
     r"|^\s*(\?)|^\W*(是错|不成立)"
 )
 # A sentence that opens so carries on under the conditions of the one before.
-_CARRIES_ON = _pattern(r"^\W*(?:then|there(?! (?:is|are))|in (?:this|that) case)\b|^\W*(?:那么|则|此时)")
-_CONCLUDES = _pattern(r"\b(?:follows that|implies|we (?:derive|conclude|deduce)|every .* satisfies)\b")
+_CARRIES_ON = _pattern(
+    r"^\W*(?:then|there(?! (?:is|are))|in (?:this|that) case)\b|^\W*(?:那么|则|此时)"
+)
+_CONCLUDES = _pattern(
+    r"\b(?:follows that|implies|we (?:derive|conclude|deduce)|every .* satisfies)"
+)
 # A model in words: these dependences are not the plain HMM's.
 _DEPARTS = _pattern(
     r"\b(?:observation|emission|output)s? (?:\w+ ){0,2}depends? (?:also )?on (?:both )?(?:the |its )"
@@ -165,6 +169,10 @@ class Words:
             f"{previous} {lead}" if _CARRIES_ON.match(lead) else lead,
             next(filter(None, doubt.groups())) if doubt else None,
         )
+
+
+def supposes(words: str) -> bool:
+    return bool(_SUPPOSES.search(words))
 
 
 def offers(words: str) -> bool:

@@ -46,7 +46,9 @@ class Section:
 
     @cached_property
     def has_a_longer_memory(self) -> bool:
-        return self.named is Named.RELATIVE and cues.has_a_longer_memory(f"{self.title} {self.prose}")
+        return self.named is Named.RELATIVE and cues.has_a_longer_memory(
+            f"{self.title} {self.prose}"
+        )
 
     @cached_property
     def titled(self) -> Named | None:

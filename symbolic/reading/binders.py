@@ -70,7 +70,9 @@ def _unbound(node: object) -> list[object]:
 
 def binder(context: Context, node: Node) -> Binder:
     limits = shapes.limits(node)
-    context.take(node, *(n for n in node.sub if n.text in _FILLERS or _is_before_a_condition(n, limits)))
+    context.take(
+        node, *(n for n in node.sub if n.text in _FILLERS or _is_before_a_condition(n, limits))
+    )
     context.take_whole(
         node.sup[:-1]
         if spelling(node.sup).startswith(f"{spelling(limits.bound)}=") and limits.bound
@@ -171,7 +173,9 @@ def hoisted(context: Context, pieces: list[Binder | Value | str]) -> list[Binder
         return pieces
     for n, piece in enumerate(pieces):
         later = (p for p in pieces[n:] if isinstance(p, Binder))
-        if isinstance(piece, Value) and any(s.is_used_by(piece.term, across_plus=True) for s in later):
+        if isinstance(piece, Value) and any(
+            s.is_used_by(piece.term, across_plus=True) for s in later
+        ):
             return pieces  # that factor stands outside the sum over its variable
     listed: list[tm.Event | None] = list(paths)
     listed.insert(sum(pieces.index(each) < dots for each in sums), None)

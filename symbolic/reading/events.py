@@ -267,7 +267,9 @@ def side(context: Context, nodes: Nodes) -> Listing:
     if len(removed) == 1 and whole and removed[0]:
         context.take(nodes[len(whole)])
         kept = side(context, whole)
-        return replace(kept, events=runs.without(kept.events, side(context, removed[0]).events, nodes))
+        return replace(
+            kept, events=runs.without(kept.events, side(context, removed[0]).events, nodes)
+        )
     listed: list[tm.Event | None] = []
     result = Listing([], [], [])
     items = shapes.items(nodes)

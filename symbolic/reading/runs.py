@@ -30,7 +30,10 @@ def without(events: list[tm.Event], removed: list[tm.Event], nodes: Nodes) -> li
     match events:
         case [Path(sort, start, stop)] if holes and together and len(holes) == len(removed):
             if all(hole.sort == sort for hole in holes) and start != stop:
-                return [Path(sort, start, holes[0].start + -1), Path(sort, holes[-1].stop + 1, stop)]
+                return [
+                    Path(sort, start, holes[0].start + -1),
+                    Path(sort, holes[-1].stop + 1, stop),
+                ]
     raise unclear("it is not clear what is left after the removal", nodes)
 
 

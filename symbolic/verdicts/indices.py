@@ -29,7 +29,11 @@ def beside_a_name(relation: Relation, scope: Scope) -> Repair | None:
     if relation.sign not in (*EQUATIONS, PROPORTIONAL) or relation.number or not relation.sides:
         return None
     left, right = relation.sides
-    if not isinstance(left, tm.Use | tm.Prob) or isinstance(right, tm.Use) or relation.ranges.guards:
+    if (
+        not isinstance(left, tm.Use | tm.Prob)
+        or isinstance(right, tm.Use)
+        or relation.ranges.guards
+    ):
         return None
     strays, idle = _indices(right) - _indices(left), _indices(left) - _indices(right)
     if len(strays) != 1:

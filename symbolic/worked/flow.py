@@ -73,7 +73,7 @@ def _lead(section: Section, piece: int, item: Item) -> str:
     if isinstance(item, Grid):
         return "".join(p[-200:] for p in section.pieces[max(piece - 12, 0) : piece])[-200:]
     related = isinstance(item, Chain) and item.relations
-    return section.around(piece)[0] if related else ""
+    return section.around(piece).lead if related else ""
 
 
 def _is_a_datum(node: Node) -> bool:
