@@ -128,7 +128,9 @@ def _at_the_end(applied: tm.Apply) -> tm.Term:
     definition, (_, *values) = applied.definition, applied.arguments
     later = dict(zip(definition.parameters, (tm.LAST + 1, *values), strict=True))
     body = tm.substitute(definition.body, later)
-    runs = (p for p in tm.walk(body) if isinstance(p, tm.Path) and p.stop == tm.LAST + 1)
+    runs = [p for p in tm.walk(body) if isinstance(p, tm.Path) and p.stop == tm.LAST + 1]
+    if not runs:  # a back-pointer
+        return tm.Apply(definition, (tm.LAST + 1, *values))
     return tm.replaced(body, {run: replace(run, stop=tm.LAST) for run in runs})
 
 

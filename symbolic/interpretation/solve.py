@@ -49,6 +49,13 @@ def _weight(relations: tuple[Relation, ...], name: Name) -> int:
     return min(len(direct), len(members)) + len(relations) - len(direct)
 
 
+def _follows(rival: Rival, definition: Relation) -> bool:
+    """Whether two steps that follow a definition, under its own heading, need another meaning."""
+    home = definition.passage.section
+    later = (r for r in rival.mended if r.position > definition.position)
+    return _weight(tuple(r for r in later if r.passage.section is home), rival.name) >= 2
+
+
 def _sums_over_paths(relation: Relation) -> bool:
     domains = (part.domain for part in tm.walk(relation.sides) if isinstance(part, tm.Fold))
     return any(isinstance(path, tm.Path) and path.start != path.stop for path in domains)
@@ -228,7 +235,8 @@ class Solution:
                 # It is the usual meaning, written in a form that has no value at some time.
                 self._adopt(name, replace(stated, meaning=meant))
                 return True
-            if (expected or near) and rival.gain >= needed + 2 * len(rival.broken):
+            unheeded = meant.label and not rival.broken and _follows(rival, stated.statements[0])
+            if unheeded or ((expected or near) and rival.gain >= needed + 2 * len(rival.broken)):
                 self.blamed[stated.statements[0]] = name, stated.meaning
                 self._adopt(name, Sense(rival.sense.meaning, Basis.STATED))
                 return True

@@ -88,16 +88,14 @@ _DENIES = _pattern(
     r"|^\s*(\?)|^\W*(是错|不成立)"
 )
 # A sentence that opens so carries on under the conditions of the one before.
-_CARRIES_ON = _pattern(
-    r"^\W*(?:then|there(?! (?:is|are))|in (?:this|that) case)\b|^\W*(?:那么|则|此时)"
-)
+_CARRIES_ON = _pattern(r"^\W*(?:(?:then|there(?! is| are)|in th(?:is|at) case)\b|那么|则|此时)")
 _CONCLUDES = _pattern(
     r"\b(?:follows that|implies|we (?:derive|conclude|deduce)|every .* satisfies)"
 )
 # A model in words: these dependences are not the plain HMM's.
 _DEPARTS = _pattern(
-    r"\b(?:observation|emission|output)s? (?:\w+ ){0,2}depends? (?:also )?on (?:both )?(?:the |its )"
-    r"(?:[\w ]+ and (?:on )?the )?(?:previous|last|preceding) (?:observation|emission|output|one)"
+    r"\b(?:observation|emission|output)s? (?:\w+ ){0,2}depends? (?:also )?on (?:both )?"
+    r"(?:the|its) (?:[\w ]+ and (?:on )?the )?(?:previous|last|preceding) (?:observation|emission|output|one)"
 )
 _LONGER_MEMORY = _pattern(
     r"(?:second|third|higher|2nd)[- ]order|trigram|二阶|高阶"

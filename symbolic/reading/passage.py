@@ -194,21 +194,32 @@ class Passage:
         )
         # The partner may stand among the words, or in the next formula of the sentence.
         worded = any(self.chain.remarks.values()) or self.tail.count(")") > self.tail.count("(")
-        candidates = islice(
-            brackets.repairs(member.nodes), _MOST_REPAIRS * (repair and not (interval or worded))
-        )
+        certain = repair and not interval and self._lacks_a_bracket(stray)
+        possible = certain or (repair and not (interval or worded))
+        candidates = islice(brackets.repairs(member.nodes), _MOST_REPAIRS * possible)
         tried = ((edits, self.with_edits(member, edits, choice)) for edits in candidates)
         readable = [(edits, r) for edits, r in tried if r.value and not r.value.axes]
+        fault = "is never closed" if stray.text in OPENERS else "closes nothing"
+        message = f"the bracket {stray.text} {fault}"
+        if not readable and certain:
+            return Reading(member, Trace(), slip=Slip(message, span((stray,))))
         if not readable:
             raise unclear(f"the bracket {stray.text} has no partner", (stray,))
         edits, best = min(readable, key=lambda pair: len(_names(pair[1])))
         if any(r.value != best.value and len(_names(r)) == len(_names(best)) for _, r in readable):
             best.trace.guesses.append("its open bracket could be closed in several ways")
-        fault = "is never closed" if stray.text in OPENERS else "closes nothing"
-        slip = Slip(
-            f"the bracket {stray.text} {fault}", (min(stray.start, edits[0][0]), stray.end), edits
-        )
+        slip = Slip(message, (min(stray.start, edits[0][0]), stray.end), edits)
         return replace(best, member=member, slip=slip)
+
+    def _lacks_a_bracket(self, stray: Node) -> bool:
+        """Whether its displays as a whole, with their words, have a round bracket too many."""
+        formulas = dict.fromkeys(self.chain.formulas)
+        text = "".join(formula.text for formula in formulas)
+        surplus = {pair: text.count(pair[0]) - text.count(pair[1]) for pair in ("()", "[]")}
+        continued = "\\right." in text or "\\left." in text  # in another display
+        displayed = all(formula.standalone for formula in formulas)
+        own = surplus["()"] * {"(": 1, ")": -1}.get(stray.text, 0) > 0
+        return displayed and own and not (surplus["[]"] or continued)
 
     def _with_its_index(self, n: int, reading: Reading, choice: Choice | None) -> Reading:
         """A sum over one letter of terms in another, which nothing else in the step has."""

@@ -183,8 +183,8 @@ class Relation:
         """`x_t = A x_{t-1} + w_t`, as against a decoded state."""
         (head, *rest), right = self.left.member.nodes, self.right
         variable = self.passage.notation.letters.chain(head) and head.sub and not head.accent
-        picks = any("max" in n.text or "min" in n.text for n in descend(right.member.nodes))
-        computed = not (picks or right.is_one_symbol or right.has_probability or self.has_decimals)
+        folds = any(map(shapes.is_big_operator, descend(right.member.nodes)))
+        computed = not (folds or right.is_one_symbol or right.has_probability or self.has_decimals)
         return bool(variable) and not rest and computed and self.sign == "=" and not self.number
 
     @cached_property

@@ -258,7 +258,10 @@ def _unread_definition(relation: Relation, scope: Scope) -> Finding | None:
         return None
     name = value.term.name if value and isinstance(value.term, tm.Use) else None
     if not name:
-        expected = triage.is_probabilistic(relation.left, best)
+        usual = {letter for letter, _ in habits.TEXTBOOK}
+        in_an_hmm = best.interpretation.setting.model.is_hmm
+        tabled = in_an_hmm and relation.left.indexed & usual and relation.right.indexed & usual
+        expected = bool(tabled) or triage.is_probabilistic(relation.left, best)
     else:
         model = best.interpretation.setting.model
         message = (

@@ -65,6 +65,7 @@ class Judge:
         if relation in best.blamed:
             return defining.blamed(relation, scope)
         if name := best.defining.get(relation):
+            triage.require_its_indices(relation, best, name)
             return defining.of_a_name(relation, scope, name)
         if finding := triage.no_claim(relation, best):
             return finding

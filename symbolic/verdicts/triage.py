@@ -127,6 +127,19 @@ def require_a_final_value(relation: Relation, solution: Solution) -> None:
         raise Unclear(f"{head.name.key} is built up in several assignments", gap=Gap.OTHER_READING)
 
 
+def require_its_indices(relation: Relation, solution: Solution, name: tm.Name) -> None:
+    """A quantity of the model is not defined by a formula that has other indices than it takes."""
+    clauses = (c for c in solution.names.clauses[name] if c.relation is relation and not c.reverse)
+    usual = any(name.letter == letter for letter, _ in (*habits.TEXTBOOK, *habits.COMMON))
+    free = tm.free_variables(relation.sides)
+    times = {variable.name for variable in free if variable.sort == tm.TIME}
+    for letter in (letter for clause in clauses for letter in clause.loose if usual):
+        if letter not in times and letter.islower():
+            shown = "its state" if letter.startswith("_") else letter
+            reason = f"only one side of this definition depends on {shown}"
+            raise Unclear(reason, gap=Gap.OTHER_READING)
+
+
 def _is_timed(relation: Relation) -> bool:
     return any(tm.TIME in name.sorts for name in relation.names)
 
