@@ -95,7 +95,8 @@ _CONCLUDES = _pattern(
 # A model in words: these dependences are not the plain HMM's.
 _DEPARTS = _pattern(
     r"\b(?:observation|emission|output)s? (?:\w+ ){0,2}depends? (?:also )?on (?:both )?"
-    r"(?:the|its) (?:[\w ]+ and (?:on )?the )?(?:previous|last|preceding) (?:observation|emission|output|one)"
+    r"(?:the|its) (?:[\w ]+ and (?:on )?the )?"
+    r"(?:previous|last|preceding) (?:observation|emission|output|one)"
 )
 _LONGER_MEMORY = _pattern(
     r"(?:second|third|higher|2nd)[- ]order|trigram|二阶|高阶"

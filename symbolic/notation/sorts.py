@@ -114,7 +114,8 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
             slot, written = form.slot(n), offset(nodes)
             times = surveys[chain].times | {letters.lettering.time, *letters.lengths}
             if len(nodes) == 1 and not nodes[0].sub and family(nodes[0]) in letters.timeless:
-                pins.append((_Rank.EVENT, slot, family(nodes[0])))
+                links.append((slot, (chain, spelling(nodes))))
+                pins.append((_Rank.KIND, (chain, spelling(nodes)), family(nodes[0])))
             elif is_the_end(nodes[0]) or spelling(nodes) == "F":
                 pins.append((_Rank.SHARED, slot, letters.state))
             elif letter := index_letter(letters, nodes, times):

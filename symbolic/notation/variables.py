@@ -110,6 +110,9 @@ def _timeless(survey: Survey, letters: Letters, *, sequential: bool) -> frozense
         networks = (names for names in whole if names & set("abcdfghmnrs") - set(letters.chains))
         taken |= set("ijkl").difference(*networks)
         taken |= {*(letters.state + letters.symbol + letters.symbol.upper()) * sequential}
+    if letters.chains:
+        asked = {item.variable.text for events, _ in survey.probabilities for item in events}
+        taken |= habits.WHOLE_MODELS - asked
     if letters.chains or any(item.variable.text == "O" for item in survey.items):
         taken |= {*habits.SEQUENCES}
     return frozenset(family(n) for n in plain if not letters.chain(n) and n.text not in taken)

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from .. import terms as tm
 from ..notation import habits, shapes
-from ..notation.forms import unwrapped
 from ..notation.mentions import family, is_complement, is_the_end, tag
 from ..notation.shapes import Item
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, spelling, split
@@ -135,7 +134,7 @@ def _timed(context: Context, node: Node, sort: Sort) -> list[tm.Event]:
     if ends:
         if sub and sup and not {sup[0].text, sub[0].text} & {"1", "0", *letters.lengths}:
             context.trace.guesses.append(f"{spelling((node,))} may be of one of several sequences")
-        context.take_whole(sub + sup if _counts_up(context, sub or sup) else ())
+        context.take_whole(sub + sup if counts_up(sub or sup) else ())
         return [runs.ordered(sort, context.time(ends[0]), context.time(ends[1]))]
     if sub and sub[0].is_mark("<", "\\le", ">", "\\ge"):
         time, strict = context.time(sub[1:]), sub[0].is_mark("<", ">")
@@ -186,11 +185,12 @@ def _word(node: Node) -> str:
     return node.text if node.kind in (Kind.WORD, Kind.TEXT) and node.bare else ""
 
 
-def _counts_up(context: Context, script: Nodes) -> bool:
+def counts_up(script: Nodes) -> bool:
     """Whether the times listed beside the dots of `1,2,...,t` follow each other."""
-    listed = shapes.listed(unwrapped(script)) or []
+    listed = shapes.listed(script) or []
     times = [shapes.offset(entry) for entry in listed]
-    return all(not a or not b or b == replace(a, by=a.by + 1) for a, b in pairwise(times))
+    plain = all(time or entry[0].is_mark(DOTS) for time, entry in zip(times, listed, strict=True))
+    return plain and all(not a or not b or b == replace(a, by=a.by + 1) for a, b in pairwise(times))
 
 
 def is_one_hot(context: Context, node: Node) -> bool:

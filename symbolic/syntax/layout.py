@@ -199,7 +199,9 @@ class Layout:
             for a, b in zip([-1, *marks], [*marks, len(nodes)], strict=True)
         ]
         head = sides[0]
-        if chain and head and chain.is_waiting and (row.later or row.formula.standalone):
+        # Prose often sets a lone sign as a formula, and a later equation owes it nothing.
+        awaited = row.later or (row.formula.standalone and not (marks and self._is_far(chain, row)))
+        if chain and head and chain.is_waiting and awaited:
             _append(chain, row, head)
         elif not chain or (head and not self._extends(chain, row, head, related=bool(marks))):
             missing = Node(Kind.UNKNOWN, "", nodes[0].start, nodes[0].start)
@@ -210,6 +212,10 @@ class Layout:
                 chain.relations.append(nodes[mark].text)
             _append(chain, row, side)
         return chain
+
+    @staticmethod
+    def _is_far(chain: Chain | None, row: _Row) -> bool:
+        return not chain or row.nodes[0].start - chain.members[-1].end > _NEAR
 
     def _extends(self, chain: Chain, row: _Row, head: Nodes, *, related: bool) -> bool:
         """Adds a row that starts with no relation to the last member, if it belongs there."""
