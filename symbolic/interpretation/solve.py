@@ -235,7 +235,8 @@ class Solution:
                 # It is the usual meaning, written in a form that has no value at some time.
                 self._adopt(name, replace(stated, meaning=meant))
                 return True
-            unheeded = meant.label and not rival.broken and _follows(rival, stated.statements[0])
+            whole = meant.label and not tm.uses(body, tm.Use)
+            unheeded = whole and not rival.broken and _follows(rival, stated.statements[0])
             if unheeded or ((expected or near) and rival.gain >= needed + 2 * len(rival.broken)):
                 self.blamed[stated.statements[0]] = name, stated.meaning
                 self._adopt(name, Sense(rival.sense.meaning, Basis.STATED))
