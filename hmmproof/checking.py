@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from .baseline import Baseline
-from .job import Job, Reports, cause
+from .job import Job, Progress, Reports, cause
 from .outcome import FAILED as FAILED
 from .outcome import PASSED as PASSED
 from .outcome import UNDECIDED as UNDECIDED
@@ -106,18 +107,12 @@ def check_snippet(name: str, text: str, declarations: Declarations) -> Reports:
         return [FileReport(name, error=cause(error))]
 
 
-class Progress(Protocol):
-    def expect(self, jobs: Sequence[Job]) -> None: ...
-    def advance(self, job: Job, done: int, total: int) -> None: ...
-    def finish(self, job: Job) -> None: ...
-
-
 class Run:
     """One check of some paths. Their documents are read at once, and decided when first needed."""
 
     def __init__(self, paths: Sequence[Path], flags: Flags) -> None:
         self.projects = Projects(flags)
-        self.progress: Progress = _Silent()
+        self.progress = Progress()
         # What is said once for a whole run, such as its format, is the first path's project's.
         self.settings = self.projects.or_defaults(paths[0] if paths else Path())
         self.documents = select(paths, self.projects)
@@ -159,16 +154,15 @@ class Run:
             all(settings.allow_empty for settings in every),
         )
 
-    def write_baselines(self) -> dict[Path, int]:
-        """The number of entries in each. Raises `Unreadable`."""
-        shown, written = self._without_baselines(), {}
+    def write_baselines(self) -> Iterator[tuple[Path, int]]:
+        """Each as it is written, with its number of entries. Raises `Unreadable`."""
+        shown = self._without_baselines()
         for path, numbers in self._by_baseline().items():
             if readable := [file for n in numbers for file in shown[n] if not file.error]:
                 try:
-                    written[path] = Baseline(path).write(readable)
+                    yield path, Baseline(path).write(readable)
                 except OSError as error:
-                    raise Unreadable(f"the baseline {path}: {error.strerror}") from None
-        return written
+                    raise Unreadable(f"{path}: {error.strerror}") from None
 
     def _without_baselines(self) -> list[Reports]:
         return [d.as_shown(found) for d, found in zip(self.documents, self.results(), strict=True)]
@@ -190,16 +184,11 @@ class Run:
         if pending := [job for job in jobs if job not in found]:
             from . import workers
 
-            progress = self.progress
-            progress.expect(pending)
-            for job, found[job] in workers.run(pending, self.settings.jobs, progress.advance):
-                progress.finish(job)
-                if cache:
-                    cache.put(job, found[job])
+            finished = workers.run(pending, self.settings.jobs, self.progress.advance)
+            with self.progress.of(pending), closing(finished):
+                for job, reports in finished:
+                    found[job] = reports
+                    self.progress.finish(job)
+                    if cache:
+                        cache.put(job, reports)
         return found
-
-
-class _Silent:
-    def expect(self, jobs: Sequence[Job]) -> None: ...
-    def advance(self, job: Job, done: int, total: int) -> None: ...
-    def finish(self, job: Job) -> None: ...

@@ -1,5 +1,7 @@
 """The `hmmproof` command: one sub-command for each module of `hmmproof.commands`."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -12,6 +14,12 @@ from hmmproof import commands
 
 # As a shell reports SIGINT and SIGPIPE. click and rich exit with 1, which here means a false step.
 INTERRUPTED, PIPE_CLOSED = 130, 141
+
+
+def collect_less() -> None:
+    """A check builds millions of terms with few cycles, and the system frees them at its end."""
+    gc.set_threshold(1_000_000, 20, 20)
+    atexit.register(gc.freeze)
 
 
 class _Commands(click.Group):

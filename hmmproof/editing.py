@@ -13,6 +13,9 @@ from pathlib import Path
 from .symbolic.report import Replacement
 from .symbolic.sources.project import decode, with_plain_newlines
 
+CHANGED = "it has changed since it was checked"
+
+_BETWEEN = re.compile(r"[\s,:]*")
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _BIG_ENDIAN = {"utf-16": codecs.BOM_UTF16_BE, "utf-32": codecs.BOM_UTF32_BE}
 
@@ -59,9 +62,10 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
     return _in_notebook(text, {cell: found for cell, found in by_cell.items() if cell})
 
 
-def overlap(one: Replacement, other: Replacement) -> bool:
+def overlap(one: Edit, other: Edit) -> bool:
     """Two that only touch count too, since their order would be a guess."""
-    return (one.line, one.column) <= end_of(other) and (other.line, other.column) <= end_of(one)
+    (cell, a), (other_cell, b) = one, other
+    return cell == other_cell and (a.line, a.column) <= end_of(b) and (b.line, b.column) <= end_of(a)
 
 
 def end_of(replacement: Replacement) -> tuple[int, int]:
@@ -76,13 +80,13 @@ def _replaced(text: str, replacements: list[Replacement]) -> str:
     for each in replacements:
         line, column = end_of(each)
         if line > len(starts):
-            raise Uneditable("it has changed since it was checked")
+            raise Uneditable(CHANGED)
         start, stop = starts[each.line - 1] + each.column - 1, starts[line - 1] + column - 1
         if with_plain_newlines(text[start:stop]) != each.old:
-            raise Uneditable("it has changed since it was checked")
+            raise Uneditable(CHANGED)
         newline = ends[min(each.line, len(ends)) - 1][0] if ends else "\n"
         spans.append((start, stop, each.new.replace("\n", newline)))
-    spans.sort()
+    spans.sort(key=lambda span: span[:2])
     if any(one[1] > other[0] for one, other in pairwise(spans)):
         raise Uneditable("two fixes overlap")
     for start, stop, new in reversed(spans):
@@ -98,7 +102,7 @@ def _in_notebook(text: str, by_cell: dict[int, list[Replacement]]) -> str:
             start, stop = spans[number - 1]
             text = text[:start] + _source(text[start:stop], by_cell[number]) + text[stop:]
     except (ValueError, IndexError, TypeError):
-        raise Uneditable("it has changed since it was checked") from None
+        raise Uneditable(CHANGED) from None
     return text
 
 
@@ -122,9 +126,6 @@ def _sources(text: str) -> Iterator[tuple[int, int]]:
     cells = _members(text, text.index("{")).get("cells", (0, 0))
     for start, _ in _members(text, cells[0]).values():
         yield _members(text, start).get("source", (0, 0))
-
-
-_BETWEEN = re.compile(r"[\s,:]*")
 
 
 def _members(text: str, opening: int) -> dict[str | int, tuple[int, int]]:

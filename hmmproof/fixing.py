@@ -7,14 +7,15 @@ shows the step mended and nothing else made worse.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from os.path import realpath
 from pathlib import Path
 
 from .checking import Run
-from .editing import Edit, Saved, Uneditable, edited, overlap
+from .editing import CHANGED, Edit, Saved, Uneditable, edited, overlap
 from .job import Reports
 from .saving import save
 from .selection import Document, read
@@ -41,12 +42,18 @@ class Mended:
     text: str
     steps: list[Step] = field(default_factory=list)  # as they were before their fixes
 
+    def with_edits(self, edits: Iterable[Edit]) -> str:
+        """Its text after more edits. Raises `Uneditable`, also if that could not be saved."""
+        text = edited(self.text, edits)
+        self.saved.encoded(text)
+        return text
+
     def write(self) -> None:
         """Raises `Uneditable`."""
         path = Path(self.name)
         try:
             if path.read_bytes() != self.saved.data:
-                raise Uneditable("it has changed since it was checked")
+                raise Uneditable(CHANGED)
             if path.stat().st_nlink > 1:
                 raise Uneditable("it has a second hard link, which would keep the old text")
             save(path, self.saved.encoded(self.text))
@@ -72,6 +79,23 @@ class Fixer:
                 if not any(alone):
                     break
         return [file for file in self._files.values() if file.steps]
+
+    def suggest(self) -> list[Mended]:
+        """For a patch that a person will read: every fix, and of two that overlap the first."""
+        chosen: dict[str, list[Edit]] = {}
+        for address in self._wanted():
+            step = self._file(address).steps[address.step]
+            if step.fix and (file := self._opened(address)):
+                edits = chosen.setdefault(realpath(file.name), [])
+                if not any(overlap(new, old) for new in _edits(step) for old in edits):
+                    edits += _edits(step)
+                    file.steps.append(step)
+        for real, edits in chosen.items():
+            try:
+                self._files[real].text = self._files[real].with_edits(edits)
+            except Uneditable as error:
+                self.refused[self._files.pop(real).name] = str(error)
+        return list(self._files.values())
 
     def _wanted(self) -> Iterator[_Address]:
         """The steps that fail the run: not those in other files, or that the baseline excuses."""
@@ -103,19 +127,17 @@ class Fixer:
         )
 
     def _attempt(self, addresses: list[_Address]) -> bool:
+        """Keeps the fixes if they are safe together."""
         fixes: dict[str, dict[tuple[Edit, ...], Step]] = {}
-        texts = {real: file.text for real, file in self._files.items()}
         for address in addresses:
-            step, mended = self._file(address).steps[address.step], self._opened(address)
-            if not mended:
+            if not (file := self._opened(address)):
                 return False
-            assert step.fix
-            edits = tuple((step.cell, replacement) for replacement in step.fix.replacements)
-            fixes.setdefault(realpath(mended.name), {}).setdefault(edits, step)
+            step = self._file(address).steps[address.step]
+            fixes.setdefault(realpath(file.name), {}).setdefault(_edits(step), step)
+        texts = {real: file.text for real, file in self._files.items()}
         try:
             for real, found in fixes.items():
-                texts[real] = edited(texts[real], (edit for edits in found for edit in edits))
-                self._files[real].saved.encoded(texts[real])
+                texts[real] = self._files[real].with_edits(chain.from_iterable(found))
         except Uneditable as error:
             if len(addresses) == 1:
                 self.refused[self._file(addresses[0]).path] = str(error)
@@ -135,11 +157,14 @@ class Fixer:
     def _opened(self, address: _Address) -> Mended | None:
         name = self._file(address).path
         if (real := realpath(name)) not in self._files:
+            encoding = self._run.documents[address.document].settings.encoding
             try:
-                self._files[real] = _open(name, self._run.documents[address.document], self._piped)
-            except Uneditable as error:
-                self.refused[name] = str(error)
+                data = self._piped[real] if real in self._piped else Path(name).read_bytes()
+                saved = Saved.of(Path(name), data, encoding)
+            except (OSError, Unreadable):
+                self.refused[name] = CHANGED
                 return None
+            self._files[real] = Mended(name, saved, saved.text)
         return self._files[real]
 
     def _checked_again(self, texts: dict[str, str], changed: set[str]) -> dict[int, Reports]:
@@ -153,34 +178,9 @@ class Fixer:
         return dict(zip(documents, run.decide(list(documents.values())), strict=True))
 
 
-def every_fix(run: Run, piped: Mapping[Path, bytes]) -> list[Mended]:
-    """For a patch that a person will read: also those that are not safe. Of two, the first."""
-    given = {realpath(path): data for path, data in piped.items()}
-    found: dict[str, tuple[Document, list[Edit]]] = {}
-    for document, files in zip(run.documents, run.shown(), strict=True):
-        for name, step in ((file.path, step) for file in files for step in file.steps):
-            if step.fix and step.failed:
-                edits = found.setdefault(realpath(name), (document, []))[1]
-                taken = [replacement for cell, replacement in edits if cell == step.cell]
-                if not any(overlap(new, old) for new in step.fix.replacements for old in taken):
-                    edits += ((step.cell, replacement) for replacement in step.fix.replacements)
-    mended = []
-    for real, (document, edits) in found.items():
-        with suppress(Uneditable):
-            opened = _open(real, document, given)
-            opened.text = edited(opened.text, edits)
-            opened.saved.encoded(opened.text)
-            mended.append(opened)
-    return mended
-
-
-def _open(name: str, document: Document, piped: Mapping[str, bytes]) -> Mended:
-    try:
-        data = piped[real] if (real := realpath(name)) in piped else Path(name).read_bytes()
-        saved = Saved.of(Path(name), data, document.settings.encoding)
-    except (OSError, Unreadable):
-        raise Uneditable("it has changed since it was checked") from None
-    return Mended(name, saved, saved.text)
+def _edits(step: Step) -> tuple[Edit, ...]:
+    assert step.fix
+    return tuple((step.cell, replacement) for replacement in step.fix.replacements)
 
 
 def _member(step: Step) -> tuple[int | None, int, int]:

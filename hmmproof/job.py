@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,6 +80,19 @@ class Job:
                 )
         except Exception as error:  # one file never stops the others
             return [FileReport(self.name, error=cause(error))]
+
+
+class Progress:
+    """Is told how some jobs go. This one shows nothing."""
+
+    def of(self, jobs: Sequence[Job]) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def advance(self, job: Job, done: int, total: int) -> None:
+        """The steps that are decided, and of how many: 0 until that is known."""
+
+    def finish(self, job: Job) -> None:
+        """Its result is there."""
 
 
 def cause(error: Exception) -> str:

@@ -7,9 +7,10 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, MutableSequence, Sequence
+from collections.abc import Callable, Generator, MutableSequence, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from importlib import import_module
 from multiprocessing import connection
 from pathlib import Path
@@ -18,28 +19,29 @@ from typing import Any
 from .job import Job, Reports
 from .symbolic.report import FileReport
 
-Progress = Callable[[Job, int, int], None]  # steps decided, and of how many; 0 until that is known
+_Advance = Callable[[Job, int, int], None]  # as `Progress.advance`
 
 _POLL = 0.1  # seconds
 _MOST = 61  # Windows cannot wait for more processes
-_counts: MutableSequence[int]  # in a worker: `Progress` for every job, shared with the parent
+_counts: MutableSequence[int]  # in a worker: the two counts of every job, shared with the parent
 
 
 def run(
-    jobs: Sequence[Job], cores: int | None, progress: Progress
-) -> Iterator[tuple[Job, Reports]]:
+    jobs: Sequence[Job], cores: int | None, progress: _Advance
+) -> Generator[tuple[Job, Reports], None, None]:
     """Each job with its result, as they finish."""
     workers = min(len(jobs), cores or _cores(), _MOST)
     pending = list(jobs)
     if workers > 1:
         # Some sandboxes allow no semaphores or new processes. One process still gets there.
         with suppress(OSError, NotImplementedError, ImportError):
-            for job, reports in _in_parallel(jobs, workers, progress):
-                pending.remove(job)
-                yield job, reports
+            with closing(_in_parallel(jobs, workers, progress)) as finished:
+                for job, reports in finished:
+                    pending.remove(job)
+                    yield job, reports
     for job in pending:
         progress(job, 0, 0)
-        yield job, job.run(lambda done, total, job=job: progress(job, done, total))  # type: ignore[misc]
+        yield job, job.run(partial(progress, job))
 
 
 def _cores() -> int:
@@ -55,8 +57,8 @@ def _context() -> Any:
 
 
 def _in_parallel(
-    jobs: Sequence[Job], workers: int, progress: Progress
-) -> Iterator[tuple[Job, Reports]]:
+    jobs: Sequence[Job], workers: int, progress: _Advance
+) -> Generator[tuple[Job, Reports], None, None]:
     context = _context()
     counts = context.RawArray("i", [-1, 0] * len(jobs))
     stopped, stop = context.Pipe(duplex=False)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
@@ -12,28 +13,33 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ..job import Job
+from ..job import Job, Progress
 from .words import harmless
 
 _PAUSE = 0.1  # seconds between two drawings
 
 
-class Bar:
+class Bar(Progress):
     """It is drawn by its callers, because a thread of its own would forbid the workers' fork."""
 
-    def __init__(self, console: Console) -> None:
-        self._live = Live(console=console, auto_refresh=False, transient=True)
+    def __init__(self) -> None:
+        self._live = Live(console=Console(stderr=True), auto_refresh=False, transient=True)
         self._sizes: dict[Job, int] = {}
         self._finished: set[Job] = set()
         self._running: dict[Job, tuple[int, int]] = {}
         self._drawn = 0.0
 
-    def expect(self, jobs: Sequence[Job]) -> None:
+    @contextmanager
+    def of(self, jobs: Sequence[Job]) -> Iterator[None]:
         self._sizes, self._finished, self._running = {job: job.size for job in jobs}, set(), {}
+        try:
+            yield
+        finally:
+            self._live.stop()
 
     def advance(self, job: Job, done: int, total: int) -> None:
         self._running[job] = done, total
-        if time.monotonic() > self._drawn + _PAUSE or done == total != 0:
+        if time.monotonic() > self._drawn + _PAUSE:
             self._live.start()
             self._live.update(self._table(), refresh=True)
             self._drawn = time.monotonic()
@@ -41,11 +47,6 @@ class Bar:
     def finish(self, job: Job) -> None:
         self._running.pop(job, None)
         self._finished.add(job)
-        if len(self._finished) == len(self._sizes):
-            self.close()
-
-    def close(self) -> None:
-        self._live.stop()
 
     def _table(self) -> Table:
         table = Table.grid(padding=(0, 1))

@@ -28,8 +28,6 @@ _RULES = {
     "unreadable": "The file could not be read.",
     "warning": "A slip that cannot change the meaning, an idle mark, or a mended finding.",
 }
-# In a message, square brackets would make a link, and braces a placeholder.
-_AS_TEXT = str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 _Json = dict[str, Any]
 
@@ -67,18 +65,23 @@ def _rule(finding: Finding) -> str:
 def _result(finding: Finding, severity: str, rules: list[str]) -> _Json:
     artifact, place = {"uri": _uri(Path(finding.file.path))}, finding.place
     cell = f"cell {finding.cell}, line {place.line}: " if finding.cell and place else ""
-    lines = map(words.harmless, (cell + finding.message, *details(finding)))
+    lines = map(_as_text, (cell + finding.message, *details(finding)))
     location = {"artifactLocation": artifact, "region": _region(finding)}
     result: _Json = {
         "ruleId": _rule(finding),
         "ruleIndex": rules.index(_rule(finding)),
         "level": severity,
-        "message": {"text": "\n".join(lines).translate(_AS_TEXT)},
+        "message": {"text": "\n".join(lines)},
         "locations": [{"physicalLocation": location}],
     }
     if finding.step and finding.step.fix and not finding.cell:
         result["fixes"] = [_fix(finding.step.fix, artifact)]
     return result
+
+
+def _as_text(line: str) -> str:
+    """In a message, `[text](address)` is a link, and a single brace is a placeholder."""
+    return words.harmless(line).replace("](", "] (").replace("{", "{{").replace("}", "}}")
 
 
 def _uri(path: Path) -> str:
@@ -108,12 +111,12 @@ def _span(text: Replacement) -> _Json:
 
 
 def _fix(fix: Fix, artifact: _Json) -> _Json:
-    # They apply one after another, so the last goes first and moves none of the others.
+    # The last goes first, so that it moves none of the others.
     replacements = [
         {"deletedRegion": _span(each), "insertedContent": {"text": each.new}}
         for each in reversed(fix.replacements)
     ]
     return {
-        "description": {"text": words.harmless(fix.summary).translate(_AS_TEXT)},
+        "description": {"text": _as_text(fix.summary)},
         "artifactChanges": [{"artifactLocation": artifact, "replacements": replacements}],
     }
