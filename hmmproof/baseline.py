@@ -156,13 +156,17 @@ def _table(name: str, finding: Finding) -> str:
     lines = (
         f"{key} = {_string(getattr(finding, key))}\n" for key in dict.fromkeys(["step", *fields])
     )
-    return f"[[findings.{_string(name)}]]\n{''.join(lines)}"
+    return f"[[findings.{_quoted(name)}]]\n{''.join(lines)}"
 
 
 def _string(text: str) -> str:
     """In TOML. A literal string leaves LaTeX's backslashes as they were written."""
     if text.isprintable() and "'''" not in text:
         return f"'''{text}'''" if "'" in text else f"'{text}'"
+    return _quoted(text)
+
+
+def _quoted(text: str) -> str:
     quoted = json.dumps(text, ensure_ascii=False)
     return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
 

@@ -11,10 +11,6 @@ from typing import Any
 
 from .baseline import Baseline
 from .job import Job, Progress, Reports, cause
-from .outcome import FAILED as FAILED
-from .outcome import PASSED as PASSED
-from .outcome import UNDECIDED as UNDECIDED
-from .outcome import UNREADABLE as UNREADABLE
 from .outcome import Outcome
 from .selection import Document, select
 from .settings import Flags, Projects, codec, declarations_for

@@ -65,7 +65,9 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 def overlap(one: Edit, other: Edit) -> bool:
     """Two that only touch count too, since their order would be a guess."""
     (cell, a), (other_cell, b) = one, other
-    return cell == other_cell and (a.line, a.column) <= end_of(b) and (b.line, b.column) <= end_of(a)
+    return (
+        cell == other_cell and (a.line, a.column) <= end_of(b) and (b.line, b.column) <= end_of(a)
+    )
 
 
 def end_of(replacement: Replacement) -> tuple[int, int]:

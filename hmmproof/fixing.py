@@ -8,7 +8,6 @@ shows the step mended and nothing else made worse.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from os.path import realpath
@@ -18,7 +17,7 @@ from .checking import Run
 from .editing import CHANGED, Edit, Saved, Uneditable, edited, overlap
 from .job import Reports
 from .saving import save
-from .selection import Document, read
+from .selection import read
 from .symbolic.report import FileReport, Step, Verdict
 from .symbolic.sources.document import Unreadable
 from .symbolic.sources.project import unsaved

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ from pathlib import Path
 
 from .symbolic.notation.declarations import BadDeclaration, Declarations
 from .symbolic.report import FileReport
+from .symbolic.sources import files
 from .symbolic.sources.document import Directive, Formula, Item, Source, Unreadable
-from .symbolic.sources.project import macro_file, unsaved
+from .symbolic.sources.project import Project, load, macro_file, unsaved
 
 Reports = list[FileReport]  # a document's own, and then those of the files that it includes
 
@@ -23,7 +25,7 @@ class Job:
     name: str
     items: list[Item]
     declarations: Declarations
-    macro_files: dict[Path, str]  # the texts of those that its comments name
+    macro_files: dict[Path, str]  # those that its comments name, and those that macros include
     on_topic: bool = False
 
     @classmethod
@@ -32,7 +34,9 @@ class Job:
     ) -> Job:
         """Raises `Unreadable`."""
         items = list(items)
-        return cls(name, items, declarations, dict(_macro_files(items)), on_topic)
+        named = dict(_macro_files(items))
+        included = dict(_included([*declarations.latex, *named.values()]))
+        return cls(name, items, declarations, included | named, on_topic)
 
     @property
     def size(self) -> int:
@@ -70,7 +74,7 @@ class Job:
         from .symbolic.check import check  # with SymPy, which a cached result does not need
 
         try:
-            with unsaved(self.macro_files):
+            with unsaved(self.macro_files, only=True):
                 return check(
                     self.name,
                     self.items,
@@ -99,6 +103,13 @@ def cause(error: Exception) -> str:
     if isinstance(error, Unreadable):
         return str(error)
     return f"BUG in hmmproof: it raised {error!r}. Please report it"
+
+
+def _included(macros: list[str]) -> Iterator[tuple[Path, str]]:
+    for text in macros:
+        project = Project(".tex")  # as `Document` reads it
+        deque(files.read(".tex", text, project), 0)
+        yield from ((path, load(path)) for *_, path in project.included)
 
 
 def _macro_files(items: list[Item]) -> Iterator[tuple[Path, str]]:

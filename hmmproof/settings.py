@@ -99,11 +99,13 @@ class Projects:
 
     def excludes(self, path: Path) -> bool:
         """A project's patterns also reach into the projects that are nested in it."""
-        name = "/" * os.path.isdir(path)
-        path = Path(os.path.realpath(path.parent), path.name)
+        slash = "/" * os.path.isdir(path)
+        # A link is matched by its own name, and not by its target's.
+        path = Path(os.path.normpath(Path(os.path.realpath(path.parent), path.name)))
         for folder, patterns in self._patterns(path):
             start = folder if path.is_relative_to(folder) else path.anchor
-            if patterns and matcher(patterns).match_file(path.relative_to(start).as_posix() + name):
+            name = path.relative_to(start).as_posix()
+            if patterns and name != "." and matcher(patterns).match_file(name + slash):
                 return True
         return False
 

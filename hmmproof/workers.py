@@ -34,11 +34,11 @@ def run(
     pending = list(jobs)
     if workers > 1:
         # Some sandboxes allow no semaphores or new processes. One process still gets there.
-        with suppress(OSError, NotImplementedError, ImportError):
-            with closing(_in_parallel(jobs, workers, progress)) as finished:
-                for job, reports in finished:
-                    pending.remove(job)
-                    yield job, reports
+        finished = _in_parallel(jobs, workers, progress)
+        with suppress(OSError, NotImplementedError, ImportError), closing(finished):
+            for job, reports in finished:
+                pending.remove(job)
+                yield job, reports
     for job in pending:
         progress(job, 0, 0)
         yield job, job.run(partial(progress, job))

@@ -2,6 +2,8 @@ import itertools
 
 import pytest
 
+_NUMBERS = itertools.count()
+
 
 @pytest.fixture(autouse=True)
 def cache_folder(tmp_path_factory, monkeypatch):
@@ -11,4 +13,9 @@ def cache_folder(tmp_path_factory, monkeypatch):
     return folder
 
 
-_NUMBERS = itertools.count()
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty project as the working folder."""
+    (tmp_path / "pyproject.toml").touch()
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

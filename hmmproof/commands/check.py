@@ -5,11 +5,8 @@ from __future__ import annotations
 import io
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -55,7 +52,9 @@ def _switch(name: str, text: str, *short: str) -> Callable[[_Command], _Command]
 @click.option("--diff", is_flag=True, help="Print the fixes as a patch, and nothing else.")
 @click.option("--watch", is_flag=True, help="Check again after every change.")
 @click.option("--write-baseline", is_flag=True, help="Accept today's failing and unchecked steps.")
-@click.option("--baseline", type=_FILE, help="Of accepted steps.  [default: hmmproof-baseline.toml]")
+@click.option(
+    "--baseline", type=_FILE, help="Of accepted steps.  [default: hmmproof-baseline.toml]"
+)
 @click.option("--no-baseline", is_flag=True, help="Report the accepted steps too.")
 @_switch("allow-unchecked", "Let steps that cannot be checked pass.")
 @_switch("allow-empty", "Let files that hold no claim pass.")
@@ -75,7 +74,13 @@ def _switch(name: str, text: str, *short: str) -> Callable[[_Command], _Command]
 )
 @_switch("force-exclude", "Leave out excluded files even if they are named.")
 @click.option("--stdin-filename", type=_FILE, help="Check standard input as if it were this file.")
-@click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Processes.  [default: one for each core]")
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Processes.  [default: one for each core]",
+)
 @_switch("cache", "Reuse the results of unchanged documents.  [default: cache]")
 def check(
     paths: tuple[Path, ...],
@@ -104,7 +109,10 @@ def check(
         (diff and (watch or write_baseline), "--diff changes nothing, and runs once"),
         (watch and piped, "--watch needs files"),
         (write_baseline and (piped or watch), "--write-baseline needs files, and runs once"),
-        (no_baseline and (write_baseline or "baseline" in flags), "--no-baseline leaves no baseline to name or write"),
+        (
+            no_baseline and (write_baseline or "baseline" in flags),
+            "--no-baseline leaves no baseline to name or write",
+        ),
         (nameless and flags.get("fix"), "--fix needs files, or --stdin-filename"),
         (flags.get("quiet") and flags.get("verbose"), "--quiet and --verbose do not go together"),
     ]:

@@ -9,7 +9,9 @@ from .entries import Finding
 
 
 def as_concise(report: Outcome, *, quiet: bool = False) -> str:
-    lines = [*map(_line, in_order(report)), *[words.summary(report)] * (not quiet)]
+    lines = list(map(_line, in_order(report)))
+    if not (quiet and (lines or report.ok)):  # a failure is never left unexplained
+        lines.append(words.summary(report))
     return "\n".join(map(words.harmless, lines))
 
 

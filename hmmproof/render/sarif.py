@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ..checking import UNREADABLE, Report
 from ..editing import end_of
+from ..outcome import UNREADABLE, Outcome
 from ..symbolic.report import Fix, Replacement
 from . import words
 from .annotations import details, in_order, kind, level
@@ -32,7 +32,7 @@ _RULES = {
 _Json = dict[str, Any]
 
 
-def as_sarif(report: Report) -> str:
+def as_sarif(report: Outcome) -> str:
     found = in_order(report)
     rules = {_rule(finding): _RULES[kind(finding)] for finding in found}
     driver = {

@@ -212,3 +212,22 @@ def test_a_closed_pipe_is_no_false_step(style):
 def test_a_huge_numeral_is_past_a_limit(formula):
     result = check(f"$${formula.replace('@', '7' * 5000)}$$")
     assert (result.exit_code, "limit of 60 digits" in result.output) == (3, True)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["-", "--fix"],
+        ["-", "--watch"],
+        ["-", "--write-baseline"],
+        ["--stdin-filename", "other.md"],
+        ["--diff", "--write-baseline"],
+        ["--write-baseline", "--no-baseline"],
+        ["-q", "-v"],
+        ["--exclude", "!"],
+    ],
+)
+def test_options_that_cannot_be_obeyed_are_refused(options):
+    result = check(BAD, *options)
+    assert (result.exit_code, "Usage:" in result.output) == (2, True)
+    assert list(Path().iterdir()) == [Path("notes.md")]

@@ -1,6 +1,7 @@
 from importlib import import_module
 
 import pytest
+from projects import check
 
 DEFINITION = r"$$\beta_t(i) = p(x_{t+1:T} \mid z_t = i)$$"
 TRANSPOSED = r"$$\beta_t(i) = \sum_j a_{ji} b_j(x_{t+1}) \beta_{t+1}(j)$$"
@@ -123,3 +124,14 @@ def test_a_main_file_may_be_named_with_its_chapter(pytester):
     run = pytester.inline_run("--hmmproof", "part.tex", "main.tex", "notes.text")
     run.assertoutcome(passed=2)
     assert run.ret == pytest.ExitCode.OK
+
+
+def test_the_baseline_and_the_settings_are_obeyed(pytester, write):
+    write("notes.md", TRUE, TRANSPOSED, UNCHECKED.replace("mystery", "mended"))
+    write("old.md", TRANSPOSED)
+    pytester.makepyprojecttoml("[tool.hmmproof]\nexclude = 'old.md'\nallow-unchecked = true")
+    assert check("docs", "--write-baseline").exit_code == 0
+    write("notes.md", TRANSPOSED, TRUE.replace("1", "2"), UNCHECKED)
+    result = pytester.runpytest("--hmmproof", "docs")
+    result.assert_outcomes(xfailed=1, failed=1, skipped=1, passed=1)
+    result.stdout.fnmatch_lines(["*DerivationWarning*mended*is mended*"])

@@ -146,3 +146,41 @@ def test_a_mistyped_comment_is_an_error_at_its_line(tmp_path, mark, message):
 def test_a_broken_configuration_is_an_error(tmp_path):
     (tmp_path / "pyproject.toml").write_text("[tool.hmmproof]\nhiden = 'z'\n")
     assert "pyproject.toml" in marked(tmp_path, "a.md", "ignore", FORWARD).files[0].error
+
+
+HEADINGS = {
+    "a.md": ("# A\n\n", "## B\n\n"),
+    "a.tex": ("\\section{A}\n", "\\subsection{B}\n"),
+    "a.rst": ("AAAA\n====\n\n", "BBBB\n----\n\n"),
+}
+
+
+@pytest.mark.parametrize("name", COMMENTS)
+@pytest.mark.parametrize(
+    ("layout", "ignored", "idle"),
+    [
+        ("# f section f ## f # f", "-ii-", 0),
+        ("# ## section f ## f", "i-", 0),
+        ("section f # f", "i-", 0),
+        ("# f section # f", "--", 1),
+        ("f # file f # f", "iii", 0),
+        ("# section ignore f f ignore", "ii", 1),
+        ("file", "", 1),
+    ],
+)
+def test_what_a_wide_mark_covers_and_which_marks_are_idle(tmp_path, name, layout, ignored, idle):
+    (comment, display), (section, subsection) = COMMENTS[name], HEADINGS[name]
+    parts = {"#": section, "##": subsection, "f": display.format(TRANSPOSED)}
+    parts |= {kind: comment.format(f"ignore-{kind} a draft") for kind in ("section", "file")}
+    parts["ignore"] = comment.format("ignore")
+    (tmp_path / name).write_text("".join(parts[part] for part in layout.split()))
+    [file] = hmmproof.check_file(tmp_path / name).files
+    assert "".join({"skipped": "i", "refuted": "-"}[s.verdict] for s in file.steps) == ignored
+    assert [warning.message for warning in file.warnings] == ["this mark covers no step"] * idle
+
+
+def test_a_file_mark_reaches_neither_the_includer_nor_the_included(tmp_path):
+    step = f"\\[ {TRANSPOSED} \\]\n"
+    (tmp_path / "b.tex").write_text(f"% hmmproof: ignore-file\n{step}\\input{{c}}")
+    (tmp_path / "c.tex").write_text(step)
+    assert file_verdicts(tmp_path / "a.tex", f"\\input{{b}}\n{step}") == "refuted skipped refuted"
