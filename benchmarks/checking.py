@@ -1,9 +1,11 @@
 """The cost of checking, as ratios measured side by side in one run.
 
-    python benchmarks/checking.py DOCUMENT... [--rounds 5] [--each FILE...]
+    python benchmarks/checking.py DOCUMENT... [--rounds 5] [--each FILE...] [--folder proofs]
 
 The documents are checked together in one process, and every file after --each in its own.
-Times are the processor's, so that other work on the machine counts for little.
+Times are the processor's, so that other work on the machine counts for little. Only the
+comparison of cores takes the clock's, and needs an idle machine. Modules are loaded from compiled
+bytecode, as they are after an install.
 """
 
 import argparse
@@ -15,6 +17,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 PROOFS = Path(__file__).parents[1] / "proofs"
@@ -47,7 +50,7 @@ print(json.dumps([times, time.process_time() - start]))
 
 
 def check(*paths):
-    return ["-m", "hmmproof", "check", *paths]
+    return ["-m", "hmmproof", "check", "--jobs=1", "--no-cache", *paths]
 
 
 def run(arguments):
@@ -66,6 +69,17 @@ def compare(commands, rounds):
         seconds, megabytes = map(statistics.median, zip(*runs, strict=True))
         print(f"{name:42} {seconds:6.2f} s {seconds / base:6.1f} times {megabytes:6.0f} MB")
     print()
+
+
+def compare_cores(folder, rounds):
+    seconds = {1: [], 2: []}
+    for _ in range(rounds):
+        for cores, times in seconds.items():
+            start = time.perf_counter()
+            run(check(folder, f"--jobs={cores}"))
+            times.append(time.perf_counter() - start)
+    one, two = map(statistics.median, seconds.values())
+    print(f"{folder}: {one:.2f} s on one core, {two:.2f} s on two, {one / two:.2f} times as fast\n")
 
 
 def formulas(count):
@@ -118,10 +132,25 @@ def main():
     parser.add_argument("documents", nargs="+")
     parser.add_argument("--each", nargs="+", default=[])
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--folder", default=PROOFS, help="is checked on one core and on two")
     options = parser.parse_args()
-    each = {Path(path).name: check(path) for path in options.each}
-    whole = {"import sympy": SYMPY, "the documents": check(*options.documents), **each}
-    compare(whole, options.rounds)
+    with tempfile.TemporaryDirectory() as name:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(name, "bytecode"))
+        os.environ["HMMPROOF_CACHE_DIR"] = str(Path(name, "cache"))
+        measure(options, Path(name))
+
+
+def measure(options, folder):
+    cached = check(*options.documents, "--cache")
+    run(cached)  # this fills the cache, and compiles
+    whole = {
+        "import sympy": SYMPY,
+        "the documents": check(*options.documents),
+        "the documents, unchanged": cached,
+    }
+    compare(whole | {Path(path).name: check(path) for path in options.each}, options.rounds)
+    compare_cores(options.folder, options.rounds)
 
     others = [PROOFS / f"{name}.md" for name in OTHER_MODELS]
     groups = {
@@ -131,16 +160,14 @@ def main():
     }
     compare_steps(groups, options.rounds)
 
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        sized = {
-            "50 steps": document(folder / "a.md", 50),
-            "500 steps": document(folder / "b.md", 500),
-            "50 steps in 1 MB of prose": document(folder / "c.md", 50, 10**6),
-            "50 steps in a notebook": notebook(folder / "d.ipynb", 50),
-            "50 steps in a notebook, 30 MB of images": notebook(folder / "e.ipynb", 50, 30 * 10**6),
-        }
-        compare(sized, options.rounds)
+    sized = {
+        "50 steps": document(folder / "a.md", 50),
+        "500 steps": document(folder / "b.md", 500),
+        "50 steps in 1 MB of prose": document(folder / "c.md", 50, 10**6),
+        "50 steps in a notebook": notebook(folder / "d.ipynb", 50),
+        "50 steps in a notebook, 30 MB of images": notebook(folder / "e.ipynb", 50, 30 * 10**6),
+    }
+    compare(sized, options.rounds)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,10 @@ import os
 import pickle
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 
@@ -51,11 +53,23 @@ class _OnlyReports(pickle.Unpickler):
 class Cache:
     """A fault of the cache is never an error: the document is then checked again."""
 
-    def __init__(self) -> None:
-        self._folder = Path(
-            os.environ.get("HMMPROOF_CACHE_DIR") or platformdirs.user_cache_dir("hmmproof")
-        )
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._writable: bool | None = None
+
+    @classmethod
+    def for_documents(cls, paths: Iterable[Path]) -> Cache | None:
+        """None if it would lie in their project, as where a CI job has its home in the checkout."""
+        try:
+            name = os.environ.get("HMMPROOF_CACHE_DIR") or platformdirs.user_cache_dir("hmmproof")
+        except RuntimeError:  # the user has no home
+            return None
+        folder, real = Path(realpath(name)), [Path(realpath(path)) for path in paths]
+        for above in folder, *folder.parents:
+            marked = any(os.path.lexists(above / mark) for mark in (".git", "pyproject.toml"))
+            if marked and any(path.is_relative_to(above) for path in real):
+                return None
+        return cls(folder) if Path(name).is_absolute() else None
 
     def get(self, job: Job) -> Reports | None:
         entry = self._entry(job)

@@ -175,7 +175,7 @@ class Run:
         if self.settings.cache and jobs:
             from .cache import Cache
 
-            cache = Cache()
+            cache = Cache.for_documents(document.path for document in self.documents)
         found = {job: reports for job in jobs if cache and (reports := cache.get(job))}
         if pending := [job for job in jobs if job not in found]:
             from . import workers

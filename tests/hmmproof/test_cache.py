@@ -162,9 +162,16 @@ def test_a_damaged_entry_is_ignored(cache_folder):
     assert not Path("sprung").exists()
 
 
-def test_a_cache_that_cannot_be_written_is_no_error(monkeypatch):
+@pytest.mark.parametrize("folder", ["{project}/.cache", "~/.cache"])
+def test_no_cache_is_used_where_a_pull_request_could_write(project, monkeypatch, runs, folder):
     write("a.md", TRUE)
-    monkeypatch.setenv("HMMPROOF_CACHE_DIR", "a.md/cache")
+    monkeypatch.setenv("HMMPROOF_CACHE_DIR", folder.format(project=project))
+    assert (check("a.md").exit_code, check("a.md").exit_code, len(runs)) == (0, 0, 2)
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(cache_folder):
+    write("a.md", TRUE)
+    write(cache_folder, "A file in the way.")
     assert check("a.md").exit_code == 0
 
 
