@@ -142,13 +142,13 @@ class Run:
         return shown
 
     def report(self, *others: FileReport) -> Report:
-        """A lenient project never loosens the check of a strict one."""
+        shown = (*others, *(file for reports in self.shown() for file in reports))
+        return Report(shown, self.allows("allow_unchecked"), self.allows("allow_empty"))
+
+    def allows(self, switch: str) -> bool:
+        """One project's settings never loosen the check of another, or write in it."""
         every = [document.settings for document in self.documents] or [self.settings]
-        return Report(
-            (*others, *(file for reports in self.shown() for file in reports)),
-            all(settings.allow_unchecked for settings in every),
-            all(settings.allow_empty for settings in every),
-        )
+        return all(getattr(settings, switch) for settings in every)
 
     def write_baselines(self) -> Iterator[tuple[Path, int]]:
         """Each as it is written, with its number of entries. Raises `Unreadable`."""

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
 
 from .symbolic.report import Replacement
@@ -115,13 +115,14 @@ def _source(written: str, replacements: list[Replacement]) -> str:
     if isinstance(value, str):
         return json.dumps(body, ensure_ascii=written.isascii())
     spans = list(_members(written, 0).values())
-    between = written[spans[0][1] : spans[1][0]] if len(spans) > 1 else ", "
     spelled = {line: written[start:stop] for line, (start, stop) in zip(value, spans, strict=True)}
-    lines = (
+    first, *others = (
         spelled.get(line) or json.dumps(line, ensure_ascii=written.isascii())
         for line in (re.findall(r"[^\n]*\n|[^\n]+", body) if len(spans) > 1 else [body])
     )
-    return written[: spans[0][0]] + between.join(lines) + written[spans[-1][1] :]
+    gaps = cycle(written[one[1] : other[0]] for one, other in pairwise(spans))
+    rest = "".join(next(gaps) + line for line in others)
+    return written[: spans[0][0]] + first + rest + written[spans[-1][1] :]
 
 
 def _sources(text: str) -> Iterator[tuple[int, int]]:

@@ -97,7 +97,7 @@ class Invocation(ExitStack):
 
     def _finish(self, run: Run, write_baseline: bool) -> int:
         # Only the flag, and no setting, makes a pipe print a file in place of its report.
-        fix, written = self._flags.get("fix") if self._piped else run.settings.fix, True
+        fix, written = self._flags.get("fix") if self._piped else run.allows("fix"), True
         if fix:
             run, written = self._fix(run)
         if write_baseline:

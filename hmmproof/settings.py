@@ -97,24 +97,24 @@ class Projects:
         except Unreadable:
             return self._flagged(Settings(path))
 
-    def excludes(self, path: Path) -> bool:
-        """A project's patterns also reach into the projects that are nested in it."""
+    def excludes(self, path: Path, searched: Path | None = None) -> bool:
+        """By the patterns of each project around it, within the repository that is searched."""
         slash = "/" * os.path.isdir(path)
         # A link is matched by its own name, and not by its target's.
         path = Path(os.path.normpath(Path(os.path.realpath(path.parent), path.name)))
-        for folder, patterns in self._patterns(path):
+        for folder, patterns in self._patterns(path, Path(os.path.realpath(searched or path))):
             start = folder if path.is_relative_to(folder) else path.anchor
             name = path.relative_to(start).as_posix()
             if patterns and name != "." and matcher(patterns).match_file(name + slash):
                 return True
         return False
 
-    def _patterns(self, path: Path) -> Iterator[tuple[Path, tuple[str, ...]]]:
+    def _patterns(self, path: Path, searched: Path) -> Iterator[tuple[Path, tuple[str, ...]]]:
         yield Path.cwd(), self._exclude
         for folder in path.parents:
             with suppress(Unreadable):
                 yield folder, self._read(folder).exclude
-            if os.path.isdir(folder / ".git"):  # that of a submodule is a file
+            if searched.is_relative_to(folder) and os.path.isdir(folder / ".git"):
                 return
 
     def _flagged(self, settings: Settings) -> Settings:

@@ -77,6 +77,14 @@ def test_a_change_that_the_step_does_not_show_fails():
     assert check("notes.md").exit_code == 3
 
 
+def test_the_manuals_example_is_obeyed():
+    """It also shows that a file which an earlier version wrote still matches."""
+    manual = (Path(__file__).parents[2] / "docs/ci.md").read_text("utf-8")
+    write(BASELINE, manual.split("```toml\n")[1].split("```")[0])
+    write("docs/notes.md", DEFINITION, FALSE)
+    assert check("docs").exit_code == 0
+
+
 def test_an_entry_is_for_its_own_file():
     adopt(FALSE)
     write("other.md", DEFINITION, FALSE)

@@ -39,22 +39,46 @@ def toml(*lines):
 # The first file is the one that is checked. None deletes a file.
 CHANGES = {
     "the document": ({"a.md": TRUE}, {"a.md": FALSE}),
-    "its prose": ({"a.md": f"{DEFINITION}\n\nAnd so: {FALSE}"}, {"a.md": f"{DEFINITION}\n\nSuppose {FALSE}"}),
-    "a mark": ({"a.md": f"<!-- hmmproof: ignore --> {FALSE}"}, {"a.md": f"<!-- hmmproof; ignore --> {FALSE}"}),
+    "its prose": (
+        {"a.md": f"{DEFINITION}\n\nAnd so: {FALSE}"},
+        {"a.md": f"{DEFINITION}\n\nSuppose {FALSE}"},
+    ),
+    "a mark": (
+        {"a.md": f"<!-- hmmproof: ignore --> {FALSE}"},
+        {"a.md": f"<!-- hmmproof; ignore --> {FALSE}"},
+    ),
     "an include": ({"a.tex": r"\input{b}", "b.tex": TRUE}, {"b.tex": FALSE}),
-    "a deep include": ({"a.tex": r"\input{b}", "b.tex": r"\input{c}", "c.tex": TRUE}, {"c.tex": FALSE}),
+    "a deep include": (
+        {"a.tex": r"\input{b}", "b.tex": r"\input{c}", "c.tex": TRUE},
+        {"c.tex": FALSE},
+    ),
     "a new include": ({"a.tex": r"\input{b}"}, {"b.tex": FALSE}),
     "a lost include": ({"a.tex": r"\input{b}", "b.tex": TRUE}, {"b.tex": None}),
     "a shadowed include": ({"a.tex": r"\input{b}", "b": TRUE}, {"b.tex": FALSE}),
     "a package": ({"a.tex": r"\usepackage{b}" + STEP, "b.sty": ONE}, {"b.sty": TWO}),
     "a new package": ({"a.tex": r"\usepackage{b}" + STEP}, {"b.sty": TWO}),
-    "macros in a comment": ({"a.md": "<!-- hmmproof: macros=b.tex -->\n" + STEP, "b.tex": ONE}, {"b.tex": TWO}),
-    "lost macros": ({"a.md": "<!-- hmmproof: macros=b.tex -->\n" + STEP, "b.tex": ONE}, {"b.tex": None}),
-    "macros in the settings": ({"a.md": STEP, "b.tex": ONE} | toml("macros = 'b.tex'"), {"b.tex": TWO}),
-    "an include of macros": ({"a.md": STEP, "b.tex": r"\input{c}", "c.tex": ONE} | toml("macros = 'b.tex'"), {"c.tex": TWO}),
+    "macros in a comment": (
+        {"a.md": "<!-- hmmproof: macros=b.tex -->\n" + STEP, "b.tex": ONE},
+        {"b.tex": TWO},
+    ),
+    "lost macros": (
+        {"a.md": "<!-- hmmproof: macros=b.tex -->\n" + STEP, "b.tex": ONE},
+        {"b.tex": None},
+    ),
+    "macros in the settings": (
+        {"a.md": STEP, "b.tex": ONE} | toml("macros = 'b.tex'"),
+        {"b.tex": TWO},
+    ),
+    "an include of macros": (
+        {"a.md": STEP, "b.tex": r"\input{c}", "c.tex": ONE} | toml("macros = 'b.tex'"),
+        {"c.tex": TWO},
+    ),
     "a setting": ({"a.md": STEP} | toml(f"let = '{ONE}'"), toml(f"let = '{TWO}'")),
     "the encoding": ({"a.md": TRUE.replace(r"\beta", "β")}, toml("encoding = 'latin-1'")),
-    "the main file": ({"a.tex": STEP, "m.tex": ONE + MAIN} | toml("main = 'm.tex'"), {"m.tex": TWO + MAIN}),
+    "the main file": (
+        {"a.tex": STEP, "m.tex": ONE + MAIN} | toml("main = 'm.tex'"),
+        {"m.tex": TWO + MAIN},
+    ),
     "a new main file": ({"a.tex": STEP, "m.tex": TWO + MAIN}, toml("main = 'm.tex'")),
     "a new project": ({"d/a.tex": r"\input{../b}", "b.tex": TRUE}, {"d/pyproject.toml": ""}),
     "Sphinx's settings": ({"a.rst": ROLE}, {"conf.py": "default_role = 'math'"}),
@@ -128,7 +152,10 @@ def test_a_process_that_outlives_an_upgrade_stores_nothing(monkeypatch, cache_fo
 def test_a_cached_report_is_the_same_and_the_project_stays_clean(project, runs):
     write("a.md", DEFINITION, TRUE, FALSE)
     assert check("a.md", "-v").output == check("a.md", "-v").output
-    assert (runs, sorted(path.name for path in project.iterdir())) == (["a.md"], ["a.md", "pyproject.toml"])
+    assert (runs, sorted(path.name for path in project.iterdir())) == (
+        ["a.md"],
+        ["a.md", "pyproject.toml"],
+    )
 
 
 def test_it_can_be_switched_off(cache_folder):

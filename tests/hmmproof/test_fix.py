@@ -114,6 +114,14 @@ def test_only_steps_that_fail_the_run_are_touched():
     assert TRANSPOSED in Path("main.tex").read_text("utf-8")
 
 
+def test_one_project_cannot_ask_to_fix_another():
+    write("own/a.md", BAD)
+    write("other/a.md", BAD)
+    settings("fix = true", folder="own")
+    check("own", "other")
+    assert TRANSPOSED in Path("other/a.md").read_text("utf-8")
+
+
 def test_a_pipe_gives_the_mended_text_and_writes_nothing():
     write("notes.md", "Saved.")
     for text in BAD, GOOD:

@@ -78,6 +78,7 @@ def test_excluded_files_are_checked_only_when_named(monkeypatch):
     for name in "a.md", "a.old.md", "keep.old.md", "drafts/b.md", "sub/drafts/c.md", "vendor/d.md":
         write(name, "Words.")
     write("vendor/pyproject.toml", "not TOML")
+    Path("vendor/.git").mkdir()
     settings("exclude = ['./drafts/', '*.old.md', '!keep.*', 'vendor']")
     assert list(verdicts(".")) == ["a.md", "keep.old.md", "sub/drafts/c.md"]
     assert list(verdicts(".", "--exclude", "sub", "--exclude", "a.*")) == ["keep.old.md"]
