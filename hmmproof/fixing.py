@@ -70,13 +70,10 @@ class Fixer:
         self.refused: dict[str, str] = {}  # why a file cannot take its fixes
 
     def mend(self) -> list[Mended]:
-        """Tries all at once, which is one check, and else each alone. One fix may reveal more."""
+        """The safe fixes. One may reveal another."""
         wanted = list(self._wanted())
-        while ready := [address for address in wanted if self._is_ready(address)]:
-            if not self._attempt(ready):
-                alone = [self._is_ready(each) and self._attempt([each]) for each in ready]
-                if not any(alone):
-                    break
+        while self._attempt_in_parts(wanted):
+            pass
         return [file for file in self._files.values() if file.steps]
 
     def suggest(self) -> list[Mended]:
@@ -124,6 +121,14 @@ class Fixer:
             for other in same.steps
             if other.fix and _member(other) == _member(step)
         )
+
+    def _attempt_in_parts(self, addresses: list[_Address]) -> bool:
+        """All at once, which is one check, and else each half. Whether any was kept."""
+        ready = list(filter(self._is_ready, addresses))
+        if ready and self._attempt(ready):
+            return True
+        halves = [ready[: len(ready) // 2], ready[len(ready) // 2 :]] if len(ready) > 1 else []
+        return sum(map(self._attempt_in_parts, halves)) > 0
 
     def _attempt(self, addresses: list[_Address]) -> bool:
         """Keeps the fixes if they are safe together."""

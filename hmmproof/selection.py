@@ -96,7 +96,9 @@ def _found(path: Path, projects: Projects) -> list[Path]:
         return []
     with suppress(OSError):  # reading it names the cause
         if path.is_dir():
-            return [p for p in files.documents_in(path) if excluded or not projects.excludes(p, path)]
+            return [
+                p for p in files.documents_in(path) if excluded or not projects.excludes(p, path)
+            ]
     return [path]
 
 

@@ -12,7 +12,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 BASELINE = "hmmproof-baseline.toml"
+FORMATS = "text", "concise", "json", "github", "html", "sarif"
 
-_Format = Literal["text", "concise", "json", "github", "html", "sarif"]
 _SWITCHES = "allow-unchecked", "allow-empty", "verbose", "quiet", "fix", "cache", "force-exclude"
 _TYPES: dict[str, Any] = dict.fromkeys(_SWITCHES, bool) | {
-    "format": _Format,
+    "format": str,
     "encoding": str,
     "jobs": Annotated[int, msgspec.Meta(ge=1)],
     "baseline": str | bool,
@@ -174,6 +174,8 @@ def _flag(root: Path, key: str, value: Any) -> Any:
         msgspec.convert(value, _TYPES[key])
         listed = value if isinstance(value, list) else [value]
         match key:
+            case "format" if value not in FORMATS:
+                raise ValueError(f"{value!r} is not one of {', '.join(FORMATS)}")
             case "encoding":
                 return codec(value)
             case "exclude":

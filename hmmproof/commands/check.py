@@ -11,16 +11,14 @@ from typing import Any
 import click
 
 from ..cli import collect_less
+from ..settings import FORMATS, codec, matcher
 
-FORMATS = ("text", "concise", "json", "github", "html", "sarif")
 _DASH = Path("-")
 _Command = Callable[..., None]
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
 
 def _codec(_context: click.Context, _parameter: click.Parameter, name: str | None) -> str | None:
-    from ..settings import codec
-
     try:
         return None if name is None else codec(name)
     except ValueError as error:
@@ -28,8 +26,6 @@ def _codec(_context: click.Context, _parameter: click.Parameter, name: str | Non
 
 
 def _patterns(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> Any:
-    from ..settings import matcher
-
     try:
         if given:
             matcher(given)

@@ -126,8 +126,8 @@ def test_a_change_to_the_tool_gives_no_stale_verdict(project):
     write("a.md", TRUE)
 
     def output():
-        command = [sys.executable, "-BX", "importtime", "-m", "hmmproof", "check", "a.md"]
-        environment = os.environ | {"PYTHONPATH": str(copy.parent)}
+        command = [sys.executable, "-X", "importtime", "-m", "hmmproof", "check", "a.md"]
+        environment = os.environ | {"PYTHONPATH": str(copy.parent), "PYTHONDONTWRITEBYTECODE": ""}
         run = subprocess.run(command, env=environment, capture_output=True, text=True)
         return run.returncode, "sympy" in run.stderr
 

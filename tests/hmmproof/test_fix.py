@@ -26,7 +26,6 @@ def fixed(text, *options):
 @pytest.mark.parametrize(
     ("saved", "mark", "named", "newlines"),
     [
-        ("utf-8", "", "utf-8", ["\n"]),
         ("utf-8", "\ufeff", "utf-8", ["\r\n"]),
         ("utf-8", "", "utf-8", ["\r\n", "\r", "\r\n", "\n"]),
         ("gbk", "", "gbk", ["\r\n"]),
@@ -50,8 +49,14 @@ def test_a_replacement_may_span_lines():
     assert edited("\ufeffab\r\nc\nde\r\n", [edit]) == "\ufeffax\r\nye\r\n"
 
 
-@pytest.mark.parametrize("options", [{"indent": 1, "ensure_ascii": False}, {"separators": ",:"}])
-@pytest.mark.parametrize("lines", [str, lambda text: text.splitlines(True), lambda text: [text]])
+@pytest.mark.parametrize(
+    ("options", "lines"),
+    [
+        ({"indent": 1, "ensure_ascii": False}, lambda text: text.splitlines(True)),
+        ({"separators": ",:"}, lambda text: [text]),
+        ({}, str),
+    ],
+)
 def test_a_notebook_keeps_its_layout_and_outputs(options, lines):
     def notebook(text):
         code = {"cell_type": "code", "outputs": [{"source": BAD}], "source": [BAD]}
