@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
+from typing import Self
 
 Span = tuple[int, int]
 Edit = tuple[int, int, str]  # replace start..end of the source by a text
@@ -24,7 +25,15 @@ class Gap(StrEnum):
     BUG = "bug"
 
 
-class Unclear(Exception):
+class _Fault(Exception):
+    def again(self) -> Self:
+        """A copy without the traceback, which would keep a whole document alive."""
+        copy = type(self).__new__(type(self), *self.args)
+        vars(copy).update(vars(self))
+        return copy
+
+
+class Unclear(_Fault):
     """The tool cannot tell what something means, or whether it holds. That accuses nobody."""
 
     def __init__(
@@ -39,7 +48,7 @@ class Unclear(Exception):
         self.declare = declare  # a declaration that would help
 
 
-class Slip(Exception):
+class Slip(_Fault):
     """A fault of writing, with its repair where that is evident."""
 
     def __init__(

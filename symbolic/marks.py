@@ -103,7 +103,9 @@ class Marks:
 
     def _on(self, chain: Chain, step: int) -> list[_Mark]:
         member = chain.members[step + 1]
-        return self._at(chain.formulas[step + 1], member.source, member.start)
+        return self._at(
+            chain.formulas[step + 1], member.source.whole, member.source.in_whole(member.start)
+        )
 
     def _at(self, formula: Formula, source: Source, offset: int) -> list[_Mark]:
         if not self._all:

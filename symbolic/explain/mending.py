@@ -102,7 +102,7 @@ def attempt(
     before = relation.left if on_left else relation.right
     member = before.member
     inside = all(member.start <= start <= end <= member.end for start, end, _ in edits)
-    if not inside or member.source is not relation.right.member.source:
+    if not inside or member.source.whole is not relation.right.member.source.whole:
         return None
     after = relation.passage.with_edits(member, edits)
     if not after.value or not candidates.is_well_formed(member, edited(member, edits)):

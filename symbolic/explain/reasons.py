@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from .. import terms as tm
 from ..limits import TooLarge
 from ..report import Independence
+from ..reuse import remembered
 from ..terms import Op, Sort
 from .diagrams import Diagram
 from .products import Foreign, Joint, Layout, Powers, Product, Split, changed, places, search
@@ -23,6 +24,7 @@ class Argument:
     independences: tuple[Independence, ...] = ()
 
 
+@remembered
 def argument(claim: tm.Claim, printer: Printer, *, holds: bool) -> Argument:
     """For a false claim, the argument that its author must have had in mind, if one is found."""
     # A false step in a plain HMM is a slip. Elsewhere it may be a whole recursion of another model.

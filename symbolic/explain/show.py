@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .. import terms as tm
 from ..lettering import Lettering
@@ -18,6 +19,7 @@ _ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0304"}
 _ACCENT = re.compile(rf"\\({'|'.join(_ACCENTS)})\{{(.)\}}")
 
 
+@lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """Greek commands as Greek letters, with their accents and without their fonts."""
 

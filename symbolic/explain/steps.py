@@ -12,6 +12,7 @@ from ..interpretation.scopes import Scope
 from ..reading.passage import Reading
 from ..reading.relations import EQUATIONS, NEGATIONS, PROPORTIONAL, Relation
 from ..report import Place, Remark, Side, Step, Verdict
+from ..reuse import remembered
 from ..sources.document import Source
 from ..terms import Claim
 from ..verdicts.decide import Holds
@@ -21,10 +22,12 @@ from .notation import equation
 from .show import Printer, plain
 
 _AROUND = 200
+_shown = remembered(Printer.term)
 
 
 def place(source: Source, span: Span) -> Place:
     """The first line of a span."""
+    source, span = source.whole, (source.in_whole(span[0]), source.in_whole(span[1]))
     line, column = source.position(span[0])
     before = source.text[span[0] - min(column - 1, _AROUND) : span[0]]
     marked = source.text[span[0] : min(span[1], span[0] + 10 * _AROUND)].partition("\n")[0]
@@ -114,7 +117,7 @@ class _Explainer:
 
     def _read(self, side: Side, reading: Reading) -> Side:
         return replace(
-            side, reading=self.printer.term(reading.value.term) if reading.value else None
+            side, reading=_shown(self.printer, reading.value.term) if reading.value else None
         )
 
     def _unchecked(self, step: Step) -> Step:
@@ -212,7 +215,7 @@ class _Explainer:
 def _marking(step: Step, relation: Relation, reading: Reading, span: Span | None) -> Step:
     """Marks a part of a member, unless that member stands in another cell or file."""
     member = reading.member
-    if member.source is not relation.right.member.source:
+    if member.source.whole is not relation.right.member.source.whole:
         return step
     inside = span and member.start <= span[0] <= member.end
     return replace(

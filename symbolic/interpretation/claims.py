@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from .. import terms as tm
@@ -12,11 +13,12 @@ from ..gaps import Gap, Unclear
 from ..limits import TooLarge
 from ..model import Model
 from ..reading.context import Choice
-from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, Relation, Sides
+from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, Relation, Sides, Statement
+from ..reuse import remembered
 from ..terms import LAST, TIME, Claim, End, Entry, Path, Prob
 from . import factors, unsaid
 from .candidates import chooses, estimate
-from .glossary import Glossary, names_in
+from .glossary import Basis, Glossary, Meaning, Sense, names_in
 from .probe import probe
 from .settings import Setting
 from .versions import numbered
@@ -102,65 +104,103 @@ class Interpretation:
 
     def is_update(self, relation: Relation) -> bool:
         """Whether a step gives a table a new value in place, from the data."""
-        if relation.number or not relation.sides or not self.setting.model.is_hmm:
+        return bool(relation.sides) and self._builder(relation).is_update(relation.statement)
+
+    def model_for(self, relation: Relation, node: object) -> Model:
+        """The scope's model; or none, where a step has a variable that the model lacks."""
+        return self._builder(relation).model_for(relation.timeless, node)
+
+    def _claims(self, relation: Relation, *, assigns: bool = True) -> list[Claim]:
+        if isinstance(relation.outcome, Unclear):
+            raise relation.outcome
+        found = self._builder(relation).claims(relation.statement, assigns)
+        if isinstance(found, Unclear):
+            raise found.again()
+        return found
+
+    def _builder(self, relation: Relation) -> _Builder:
+        names = relation.statement.names if relation.sides else frozenset()
+        senses = self.glossary.senses
+        meanings = {
+            name: senses[name].meaning for name in self.glossary.reach(names) if name in senses
+        }
+        assumed = self.assumed.get(relation, ())
+        return _Builder(self.setting.model, meanings, self.ending, self.varying, assumed)
+
+
+@dataclass(frozen=True)
+class _Builder:
+    """As much of an interpretation as one step's claim depends on."""
+
+    model: Model
+    meanings: Mapping[tm.Name, Meaning]
+    ending: Ending
+    varying: bool
+    assumed: tuple[Claim, ...]
+
+    @cached_property
+    def glossary(self) -> Glossary:
+        return _glossary(self.meanings)
+
+    @remembered
+    def is_update(self, step: Statement) -> bool:
+        if step.continues or not self.model.is_hmm:
             return False
         try:
-            left, right = self.glossary.resolved(relation.sides)
+            left, right = self.glossary.resolved(step.sides)
         except Unclear:
             return False
         entry = tm.unfolded(left)
         plain = isinstance(entry, Entry) and not entry.time and not tm.uses(entry, End)
         return plain and uses_the_data(right) and not tm.free_times((left, right))
 
-    def _claims(self, relation: Relation, *, assigns: bool = True) -> list[Claim]:
-        if isinstance(relation.outcome, Unclear):
-            raise relation.outcome
+    @remembered
+    def claims(self, step: Statement, assigns: bool) -> list[Claim] | Unclear:
         try:
-            return self._built(relation, relation.outcome, assigns=assigns)
+            return self._built(step, step.sides, assigns=assigns)
         except TooLarge as error:
-            raise Unclear(str(error), gap=Gap.UNDECIDED) from None
+            return Unclear(str(error), gap=Gap.UNDECIDED)
         except RecursionError:
-            raise Unclear("its definitions nest too deeply", gap=Gap.UNDECIDED) from None
+            return Unclear("its definitions nest too deeply", gap=Gap.UNDECIDED)
+        except Unclear as problem:
+            return problem.again()
 
-    def _built(self, relation: Relation, written: Sides, *, assigns: bool) -> list[Claim]:
-        scaled = self._without_normaliser(relation, written)
-        self._require_numbers(relation, scaled or written)
+    def _built(self, step: Statement, written: Sides, *, assigns: bool) -> list[Claim]:
+        scaled = self._without_normaliser(step, written)
+        self._require_numbers(step, scaled or written)
         left, right = self.glossary.resolved(scaled or written)
-        domains = self._domains(relation, left) if scaled or relation.sign == PROPORTIONAL else []
-        if assigns and self.is_update(relation):
+        domains = self._domains(step, left) if scaled or step.sign == PROPORTIONAL else []
+        if assigns and self.is_update(step):
             entry = tm.unfolded(left)
             assert isinstance(entry, Entry)
-            left = estimate(self.setting.model, entry, pooled=tm.uses(right, tm.Sequences))
-        left, right = unsaid.predicting((left, right), relation.passage.notation.lettering.length)
+            left = estimate(self.model, entry, pooled=tm.uses(right, tm.Sequences))
+        left, right = unsaid.predicting((left, right), step.length)
         if domains:
             left, right = unsaid.normalised((left, right), domains)
-        if relation.sign in AT_LEAST + AT_MOST and any(
-            chooses(tm.unfolded(s)) for s in (left, right)
-        ):
+        if step.sign in AT_LEAST + AT_MOST and any(chooses(tm.unfolded(s)) for s in (left, right)):
             raise Unclear("the values of a variable have no order")
-        if relation.sign in AT_MOST:
+        if step.sign in AT_MOST:
             left, right = right, left
-        ranges = relation.ranges
+        ranges = step.ranges
         left, right = (
             tm.times(*ranges.guards, side) if ranges.guards else side for side in (left, right)
         )
         sides = numbered((left, right))
         claim = Claim(
             *sides,
-            self.model_for(relation, sides),
+            self.model_for(step.timeless, sides),
             ranges.ordered,
-            relation.sign in AT_LEAST + AT_MOST,
+            step.sign in AT_LEAST + AT_MOST,
         )
         return self._with_an_end(claim)
 
-    def model_for(self, relation: Relation, node: object) -> Model:
-        """The scope's model; or none, where a step has a variable that the model lacks."""
-        model, parts = self.setting.model, list(tm.walk(node, unfold=True))
+    def model_for(self, timeless: dict[tm.Sort, int | None], node: object) -> Model:
+        model, parts = self.model, list(tm.walk(node, unfold=True))
         entries = [part for part in parts if isinstance(part, Entry)]
-        variables = factors.variables_of(node, relation.timeless)
+        variables = factors.variables_of(node, timeless)
         inside = all(
             v.name in model.named
-            and (v.name in relation.timeless) <= (not model.named[v.name].timed)
+            and (v.name in timeless) <= (not model.named[v.name].timed)
             and v.timed <= model.named[v.name].timed
             for v in variables
         )
@@ -177,7 +217,7 @@ class Interpretation:
             )
             raise Unclear(reason, gap=Gap.NO_MODEL)
         if not model.stated or not inside:
-            return factors.without_a_model(node, relation.timeless)
+            return factors.without_a_model(node, timeless)
         moves = [
             entry
             for entry in entries
@@ -189,10 +229,9 @@ class Interpretation:
             and model.variables[0].parents
         ):
             model = model.changed(model.variables[0].name, varying=True)
-        for name, size in relation.timeless.items():
+        for name, size in timeless.items():
             model = model.changed(name, size=size) if size and name in model.named else model
-        assumed = self.assumed.get(relation)
-        return replace(model, assumptions=assumed) if assumed else model
+        return replace(model, assumptions=self.assumed) if self.assumed else model
 
     def _with_an_end(self, claim: Claim) -> list[Claim]:
         """The claim, and then what it would be if the end state were meant otherwise."""
@@ -212,14 +251,10 @@ class Interpretation:
         stopped = tm.transform(ending, lambda part: unsaid.with_stop(part, state))
         return [stopped, ending] if stops else [claim, stopped]
 
-    def _without_normaliser(self, relation: Relation, sides: Sides) -> Sides | None:
+    def _without_normaliser(self, step: Statement, sides: Sides) -> Sides | None:
         """Drops an undefined constant such as η or 1/Z, which only makes a product sum to 1."""
         left, right = sides
-        if (
-            relation.sign != "="
-            or not isinstance(right, tm.Mul)
-            or not isinstance(left, Prob | tm.Use)
-        ):
+        if step.sign != "=" or not isinstance(right, tm.Mul) or not isinstance(left, Prob | tm.Use):
             return None
         for factor in right.factors:
             use = factor
@@ -233,25 +268,22 @@ class Interpretation:
                 return (left, rest) if normalised and use.name not in names_in(rest) else None
         return None
 
-    def _require_numbers(self, relation: Relation, sides: Sides) -> None:
+    def _require_numbers(self, step: Statement, sides: Sides) -> None:
         """An unknown name passes only where being a function or a matrix would change nothing."""
         present = set(tm.walk(sides))
-        doubtful = relation.left.trace.numbers | relation.right.trace.numbers
+        doubtful = step.numbers
         unknown = sorted((n for n in doubtful & present if n not in self.glossary.senses), key=repr)
-        applied = relation.left.trace.applied | relation.right.trace.applied
+        applied = step.applied
         functions = sorted(
             (n for n in applied & present if n not in self.glossary.senses), key=repr
         )
         if functions or len(unknown) > 1:
-            raise undefined((functions or unknown)[0], relation)
+            raise undefined((functions or unknown)[0])
 
-    def _domains(self, relation: Relation, left: tm.Term) -> list[tm.Domain]:
+    def _domains(self, step: Statement, left: tm.Term) -> list[tm.Domain]:
         """What the chain's first member is a distribution of."""
-        first = relation.passage.reading(0).value
-        head = left
-        if relation.number and first and not first.axes and isinstance(first.term, Prob | tm.Use):
-            head = self.glossary.resolved(first.term)
-        model, meant = self.setting.model, tm.unfolded(head)
+        head = self.glossary.resolved(step.head) if step.head else left
+        model, meant = self.model, tm.unfolded(head)
         if isinstance(meant, tm.With) or not isinstance(meant, Prob | Entry):
             meant = head
         parts = list(
@@ -291,7 +323,13 @@ class Interpretation:
         )
 
 
-def undefined(name: tm.Name, relation: Relation) -> Unclear:
+@remembered
+def _glossary(meanings: Mapping[tm.Name, Meaning]) -> Glossary:
+    """One for all steps, so that a recursion is one definition in them."""
+    return Glossary({name: Sense(meaning, Basis.STATED) for name, meaning in meanings.items()})
+
+
+def undefined(name: tm.Name) -> Unclear:
     return Unclear(
         f"it depends on what {name.key} means, which the text does not say", gap=Gap.UNKNOWN_NAME
     )

@@ -114,7 +114,7 @@ class Glossary:
                     recursive.body = self.resolved(meaning.body)
                     if tm.free_variables(recursive.body) - set(recursive.parameters):
                         raise Unclear(f"the recursion for {name.key} leaves a letter open")
-                except Unclear:
+                except BaseException:
                     self._definitions.clear()  # others may refer to the unfinished one
                     raise
             else:

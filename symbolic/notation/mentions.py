@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from ..syntax.layout import Chain
+from ..reuse import remembered
+from ..syntax.layout import Chain, Written
 from ..syntax.nodes import DOTS, NOT_PERP, PERP, Kind, Node, Nodes, rows_of, spelling, split
 from . import shapes
 from .habits import WHOLE_MODELS
-from .shapes import Item, Limits, Offset, offset
+from .shapes import Item, Offset, offset
 
 
 def tag(node: Node) -> str:
@@ -51,6 +52,7 @@ class Mention:
         return self.first == self.last
 
 
+@lru_cache(maxsize=16_384)
 def mention(node: Node, value: Nodes = ()) -> Mention | None:
     """For what has the form of a variable: `x_t`, `x^{(t)}`, `x_{1:t}`, `x_1^t` or `z_{nk}`."""
     if node.kind is not Kind.LETTER or node.text in WHOLE_MODELS or is_complement(node):
@@ -102,20 +104,17 @@ def _closed(row: Nodes) -> Nodes:
     return row
 
 
-class Survey:
-    """What one chain, or several, hold."""
+class _Seen:
+    """In one chain."""
 
-    def __init__(self, chains: list[Chain]) -> None:
-        self.chains = chains
+    def __init__(self, chain: Written) -> None:
         self.steps = [
             (left.nodes, relation, right.nodes)
-            for chain in chains
             for (left, right), relation in zip(
                 pairwise(chain.members), chain.relations, strict=False
             )
         ]
-        members = (_closed(member.nodes) for chain in chains for member in chain.members)
-        self.rows = [row for nodes in members for row in rows_of(nodes)]
+        self.rows = [row for member in chain.members for row in rows_of(_closed(member.nodes))]
         self.nodes = [node for row in self.rows for node in row]
         brackets = (
             row[n + 1]
@@ -124,27 +123,17 @@ class Survey:
             if shapes.is_probability(row, n)
         )
         self.probabilities = [two_sides(bracket.body) for bracket in brackets]
-        independent = [
+        self.dated = [(mentions(events), mentions(given)) for events, given in self.probabilities]
+        self.independent = [
             two_sides(side)
             for left, relation, right in self.steps
             if relation in (PERP, NOT_PERP)
             for side in (left, right)
         ]
-        self.items = [
-            i for events, given in self.probabilities + independent for i in events + given
+        self.operators = [
+            shapes.limits(n) for n in self.nodes if shapes.is_big_operator(n) and n.sub
         ]
-        self.dated = [(mentions(events), mentions(given)) for events, given in self.probabilities]
-        sides = self.dated + [(mentions(events), mentions(given)) for events, given in independent]
-        self.mentions = [m for events, given in sides for m in events + given]
-
-    @cached_property
-    def operators(self) -> list[Limits]:
-        return [shapes.limits(n) for n in self.nodes if shapes.is_big_operator(n) and n.sub]
-
-    @cached_property
-    def arguments(self) -> list[tuple[Node, int, Mention]]:
-        """Each variable that a name takes, with that name and how many arguments come before."""
-        return list(self._arguments())
+        self.arguments = list(self._arguments())
 
     def _arguments(self) -> Iterator[tuple[Node, int, Mention]]:
         for row in self.rows:
@@ -170,6 +159,37 @@ class Survey:
             if relation in ("=", ":=") and one and listed and not runs[0].single:
                 found.append((left[0], right, runs[0]))
         return found
+
+
+_seen = remembered(_Seen)
+
+
+@dataclass(frozen=True)
+class _Surveyed:
+    chains: list[Written]
+
+
+class Survey(_Surveyed):
+    """What one chain, or several, hold."""
+
+    def __init__(self, chains: list[Chain]) -> None:
+        super().__init__([chain.written for chain in chains])
+        seen = list(map(_seen, self.chains))
+        self.steps = [step for each in seen for step in each.steps]
+        self.rows = [row for each in seen for row in each.rows]
+        self.nodes = [node for each in seen for node in each.nodes]
+        self.probabilities = [sides for each in seen for sides in each.probabilities]
+        self.dated = [sides for each in seen for sides in each.dated]
+        self.operators = [limits for each in seen for limits in each.operators]
+        # Each variable that a name takes, with that name and how many arguments come before.
+        self.arguments = [argument for each in seen for argument in each.arguments]
+        self.namings = [naming for each in seen for naming in each.namings]
+        independent = [sides for each in seen for sides in each.independent]
+        self.items = [
+            i for events, given in self.probabilities + independent for i in events + given
+        ]
+        sides = self.dated + [(mentions(events), mentions(given)) for events, given in independent]
+        self.mentions = [m for events, given in sides for m in events + given]
 
     @cached_property
     def runs(self) -> list[Mention]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from itertools import pairwise
 
+from ..reuse import remembered
 from ..syntax.layout import Chain
 from ..syntax.nodes import Kind, Node, Nodes, spelling, split
 from ..terms import TIME, Sort
@@ -71,13 +72,17 @@ def _meet(one: Sort | None, other: Sort | None) -> Sort | None:
 
 @dataclass(frozen=True)
 class Sorts:
-    of_letters: Mapping[tuple[Chain | None, str], Sort]  # None for a letter's usual sort
+    # The reader is given its own chain's entry, and cannot reach another's.
+    in_chains: Mapping[Chain, Mapping[str, Sort]] = field(compare=False)
+    usual: Mapping[str, Sort]
     of_slots: Mapping[Slot, Sort]
     # For each name's letter and label, the sorts of the arguments that it is written with.
     signatures: Mapping[str, frozenset[tuple[Sort, ...]]]
 
     def letter(self, chain: Chain | None, letter: str) -> Sort | None:
-        return self.of_letters.get((chain, letter)) or self.of_letters.get((None, letter))
+        return (self.in_chains.get(chain, {}).get(letter) if chain else None) or self.usual.get(
+            letter
+        )
 
 
 def index_letter(letters: Letters, nodes: Nodes, times: frozenset[str]) -> str | None:
@@ -99,14 +104,24 @@ def forms_in(survey: Survey, speller: Speller) -> Iterator[Form]:
                 yield from [form] * (bool(form.arguments) and not (variable and not node.accent))
 
 
+@remembered
+def _forms(survey: Survey, speller: Speller) -> list[Form]:
+    return list(forms_in(survey, speller))
+
+
+@remembered
+def _shown(survey: Survey, letters: Letters) -> list[tuple[str, Sort]]:
+    return list(_in_events(survey, letters))
+
+
 def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | None) -> Sorts:
     letters, unifier = speller.letters, _Unifier()
     pins: list[tuple[_Rank, Hashable, Sort]] = []
     links: list[tuple[Slot, tuple[Chain, str]]] = []
-    forms = [(chain, form) for chain, s in surveys.items() for form in forms_in(s, speller)]
+    forms = [(chain, form) for chain, s in surveys.items() for form in _forms(s, speller)]
     votes: dict[str, Counter[Sort]] = defaultdict(Counter)
     for chain, survey in surveys.items():
-        for name, own in _in_events(survey, letters):
+        for name, own in _shown(survey, letters):
             pins.append((_Rank.EVENT, (chain, name), own))
             votes[name][own] += 1
     for chain, form in forms:
@@ -163,18 +178,20 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
         return letters.state if sort == _VALUE else sort
 
     keys = {key for _, key, _ in pins if len(key) == 2} | {key for _, key in links}  # type: ignore[arg-type]
-    of_letters: dict[tuple[Chain | None, str], Sort] = {k: s for k in keys if (s := found(k))}  # type: ignore[misc]
+    of_letters: dict[tuple[Chain, str], Sort] = {k: s for k in keys if (s := found(k))}  # type: ignore[misc]
     usual_sorts: dict[str, Counter[Sort]] = defaultdict(Counter)
-    for (_, letter), sort in sorted(of_letters.items(), key=lambda item: (item[0][1], item[1])):
+    in_chains: dict[Chain, dict[str, Sort]] = {}
+    for (chain, letter), sort in sorted(of_letters.items(), key=lambda item: (item[0][1], item[1])):
+        in_chains.setdefault(chain, {})[letter] = sort
         usual_sorts[letter][sort] += 1
-    of_letters |= {(None, k): count.most_common(1)[0][0] for k, count in usual_sorts.items()}
+    commonest = {k: count.most_common(1)[0][0] for k, count in usual_sorts.items()}
     of_slots = {
         slot: s
         for _, f in forms
         for n in range(len(f.arguments))
         if (s := found(slot := f.slot(n)))
     }
-    return Sorts(of_letters, of_slots, _signatures(forms, of_slots, before))
+    return Sorts(in_chains, commonest, of_slots, _signatures(forms, of_slots, before))
 
 
 def _variable_sort(letters: Letters, node: Node) -> Sort | None:

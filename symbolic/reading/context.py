@@ -6,6 +6,7 @@ Each part says which nodes it has given a meaning to. A member with a node left 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import count
@@ -17,7 +18,7 @@ from ..notation.forms import is_lagged, unwrapped
 from ..notation.letters import Letters
 from ..notation.notation import Notation
 from ..notation.values import Values
-from ..syntax.layout import Chain
+from ..syntax.layout import Written
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, span, spelling
 from ..terms import TIME, Sort
 
@@ -51,7 +52,8 @@ class Surroundings:
     """What the whole of a chain, and the arrays defined before it, settle for each member."""
 
     notation: Notation
-    chain: Chain
+    chain: Written
+    counted: Mapping[str, Sort]  # what its letters count, where it shows that itself
     arrays: Mapping[tm.Name, tuple[Sort, ...]]  # the sorts of the axes that a name leaves out
     parameters: frozenset[str] = frozenset()  # the letters that stand for a set of parameters
     generic: bool = False  # a variable with no time is at some one time, as in P(X = i)
@@ -73,6 +75,9 @@ class Trace:
     applied: set[tm.Name] = field(default_factory=set)
     stops: bool = False  # it names the end of the sequence with no time, as in q_F or STOP
     idle: list[Nodes] = field(default_factory=list)  # indices that their sum never uses
+
+    def copy(self) -> Trace:
+        return Trace(**{name: copy(noted) for name, noted in vars(self).items()})
 
 
 @dataclass
@@ -126,7 +131,7 @@ class Context:
         if letter in self.letters.lengths:
             return TIME
         sorts = self.around.notation.sorts
-        found = sorts and sorts.letter(self.around.chain, letter)
+        found = self.around.counted.get(letter) or (sorts and sorts.usual.get(letter))
         return found or (TIME if letter in self.letters.times else None)
 
     def time(self, nodes: Nodes) -> tm.Time:

@@ -143,7 +143,7 @@ def _bars(body: Nodes, text: str) -> Iterator[list[Edit]]:
 
 def is_well_formed(member: Member, text: str) -> bool:
     """Whether an edited member is still valid markup where it stands."""
-    line = member.source.text[: member.start].rpartition("\n")[2]
+    line = member.before(member.source.position(member.start)[1] - 1)
     new_bar = len(_BARE_BAR.findall(text)) > len(_BARE_BAR.findall(member.text))
     unbalanced = text.count("{") != text.count("}") and member.text.count("{") == member.text.count(
         "}"

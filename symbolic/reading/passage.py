@@ -14,6 +14,7 @@ from ..notation import cues, habits, shapes
 from ..notation.mentions import Survey, mention
 from ..notation.notation import Notation
 from ..notation.sections import Section
+from ..reuse import remembered
 from ..syntax import brackets
 from ..syntax.layout import Chain, Member, reparsed
 from ..syntax.nodes import DOTS, OPENERS, Kind, Node, Nodes, descend, rows_of, span, spelling
@@ -130,7 +131,8 @@ class Passage:
         alone = len(first.nodes) == 1 and head.sub and (chooses or (again and len(survey.rows) < 8))
         return Surroundings(
             self.notation,
-            self.chain,
+            self.chain.written,
+            sorts.in_chains.get(self.chain, {}) if (sorts := self.notation.sorts) else {},
             self.arrays,
             _parameters(survey, self.notation),
             generic,
@@ -150,32 +152,17 @@ class Passage:
         return self._readings[n, choice]
 
     def read(self, member: Member, choice: Choice | None = None, *, repair: bool = True) -> Reading:
-        context = self.context(choice)
-        if not member.nodes:
-            return Reading(member, context.trace, problem=Unclear("it is empty"))
-        context.trace.guesses += filter(None, [member.doubt])
-        try:
-            if brackets.unpaired(member.nodes):
-                return self._paired(member, choice, repair)
-            if len(list(islice(descend(member.nodes), _MOST_NODES + 1))) > _MOST_NODES:
-                raise Unclear(f"it has more than the limit of {_MOST_NODES:,} symbols")
-            nodes = sequences.read_against_one(context, primes.unprimed(context, member.nodes))
-            value = _whole(context, nodes)
-            context.require_all_taken(nodes)
-            return Reading(member, context.trace, value)
-        except RecursionError:
-            return Reading(member, context.trace, problem=Unclear("its operators nest too deeply"))
-        except TooLarge as error:
-            return Reading(member, context.trace, problem=Unclear(str(error)))
-        except Unclear as problem:
-            return Reading(member, context.trace, problem=problem)
-        except Slip as slip:
-            mended = (
-                self.with_edits(member, slip.repair, choice) if repair and slip.repair else None
-            )
-            if mended and mended.value:
-                return replace(mended, member=member, slip=slip)
-            return Reading(member, context.trace, slip=slip)
+        if brackets.unpaired(member.nodes):
+            return self._paired(member, choice, repair)
+        trace, found = _read(self.around, member.nodes, member.doubt, choice)
+        if isinstance(found, Value):
+            return Reading(member, trace.copy(), found)
+        if isinstance(found, Unclear):
+            return Reading(member, trace.copy(), problem=found.again())
+        mended = self.with_edits(member, found.repair, choice) if repair and found.repair else None
+        if mended and mended.value:
+            return replace(mended, member=member, slip=found.again())
+        return Reading(member, trace.copy(), slip=found.again())
 
     def with_edits(
         self, member: Member, edits: list[Edit], choice: Choice | None = None
@@ -204,7 +191,8 @@ class Passage:
         if not readable and certain:
             return Reading(member, Trace(), slip=Slip(message, span((stray,))))
         if not readable:
-            raise unclear(f"the bracket {stray.text} has no partner", (stray,))
+            problem = unclear(f"the bracket {stray.text} has no partner", (stray,))
+            return Reading(member, Trace(guesses=[*filter(None, [member.doubt])]), problem=problem)
         edits, best = min(readable, key=lambda pair: len(_names(pair[1])))
         if any(r.value != best.value and len(_names(r)) == len(_names(best)) for _, r in readable):
             best.trace.guesses.append("its open bracket could be closed in several ways")
@@ -273,12 +261,36 @@ class Passage:
 _INDICES = tuple("ijkl0123456789")
 
 
+@remembered
+def _read(
+    around: Surroundings, nodes: Nodes, doubt: str | None, choice: Choice | None
+) -> tuple[Trace, Value | Unclear | Slip]:
+    context = Context(around, choice)
+    if not nodes:
+        return context.trace, Unclear("it is empty")
+    context.trace.guesses += filter(None, [doubt])
+    try:
+        if len(list(islice(descend(nodes), _MOST_NODES + 1))) > _MOST_NODES:
+            raise Unclear(f"it has more than the limit of {_MOST_NODES:,} symbols")
+        nodes = sequences.read_against_one(context, primes.unprimed(context, nodes))
+        value = _whole(context, nodes)
+        context.require_all_taken(nodes)
+        return context.trace, value
+    except RecursionError:
+        return context.trace, Unclear("its operators nest too deeply")
+    except TooLarge as error:
+        return context.trace, Unclear(str(error))
+    except (Unclear, Slip) as fault:
+        return context.trace, fault.again()
+
+
 def _names(reading: Reading) -> set[tm.Name]:
     return {
         part for part in tm.walk(reading.value and reading.value.term) if isinstance(part, tm.Name)
     }
 
 
+@remembered
 def _parameters(survey: Survey, notation: Notation) -> frozenset[str]:
     """A parameter's letter is a variable where something asks for its probability."""
     letters = notation.letters

@@ -28,6 +28,25 @@ EQUATIONS = ("=", ":=", "=:", ASSIGNS)
 _AXES = ("row", "column")
 
 
+@dataclass(frozen=True)
+class Statement:
+    """What a step that could be read says, wherever it stands."""
+
+    sides: Sides
+    sign: str
+    continues: bool  # it is not the first of its chain
+    head: tm.Term | None  # then that chain's first member, if it is a probability or a name
+    ranges: Ranges
+    timeless: dict[Sort, int | None]
+    numbers: frozenset[tm.Name]  # as in `Trace`
+    applied: frozenset[tm.Name]
+    length: str  # the letter for T
+
+    @cached_property
+    def names(self) -> frozenset[tm.Name]:
+        return frozenset(p for p in tm.walk((self.sides, self.head)) if isinstance(p, tm.Name))
+
+
 @dataclass(frozen=True, eq=False)
 class Relation:
     passage: Passage
@@ -84,6 +103,23 @@ class Relation:
             raise Unclear("its two sides are arrays of different shapes")
         axes = [tm.Var(axis.sort, name) for axis, name in zip(left.axes, _AXES, strict=False)]
         return left.at(*axes), right.at(*axes)
+
+    @cached_property
+    def statement(self) -> Statement:
+        assert self.sides
+        first = self.passage.reading(0).value if self.number else None
+        head = first.term if first and not first.axes else None
+        return Statement(
+            self.sides,
+            self.sign,
+            bool(self.number),
+            head if isinstance(head, tm.Prob | tm.Use) else None,
+            self.ranges,
+            self.timeless,
+            frozenset(self.left.trace.numbers | self.right.trace.numbers),
+            frozenset(self.left.trace.applied | self.right.trace.applied),
+            self.passage.notation.letters.lettering.length,
+        )
 
     @cached_property
     def ranges(self) -> Ranges:

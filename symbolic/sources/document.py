@@ -12,6 +12,7 @@ from itertools import chain
 
 from ..syntax.tokens import Assembled, Token
 
+_AFTER = 200  # characters
 _DIRECTIVE = re.compile(r"\s*hmmproof\s*:\s*(.*?)\s*$", re.DOTALL)
 _COMMAND = re.compile(r"\\[A-Za-z]+")
 _TEX_COMMENT = re.compile(r"\\.|%+([^\n]*)", re.DOTALL)
@@ -29,6 +30,13 @@ class Source:
     text: str
     cell: int | None = None
     on_topic: bool = False  # it is a `%%check` cell, and so about an HMM unless it says otherwise
+
+    @property
+    def whole(self) -> Source:
+        return self
+
+    def in_whole(self, offset: int) -> int:
+        return offset
 
     @cached_property
     def _line_starts(self) -> array[int]:
@@ -59,6 +67,29 @@ class Source:
         )
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Excerpt(Source):
+    """From a formula's start to a little after its end. Offsets in it survive edits elsewhere."""
+
+    outer: Source
+    origin: int
+
+    @classmethod
+    def of(cls, source: Source, start: int, end: int) -> Excerpt:
+        text = source.text[start : end + _AFTER]
+        return cls(source.path, text, source.cell, source.on_topic, outer=source, origin=start)
+
+    @property
+    def whole(self) -> Source:
+        return self.outer
+
+    def in_whole(self, offset: int) -> int:
+        return self.origin + offset
+
+    def position(self, offset: int) -> tuple[int, int]:
+        return self.outer.position(self.origin + offset)
+
+
 @dataclass(frozen=True)
 class Formula:
     source: Source
@@ -70,6 +101,10 @@ class Formula:
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def excerpt(self) -> Excerpt:
+        return Excerpt.of(self.source, self.start, self.end)
 
     @property
     def latex(self) -> str:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from ..limits import TooLarge
-from ..sources.document import Formula, Source
+from ..sources.document import Excerpt, Formula, Source
 from .atoms import Atoms
 from .brackets import nested, unpaired
 from .macros import Macros
-from .nodes import CLOSERS, DOTS, GAP, OPENERS, RELATIONS, Kind, Node, Nodes, Span, span
+from .nodes import CLOSERS, DOTS, GAP, OPENERS, RELATIONS, Kind, Node, Nodes, Span, shifted, span
 from .rows import (
     BLANK,
     OPERATORS,
@@ -23,7 +24,7 @@ from .rows import (
     rows,
     trimmed,
 )
-from .tokens import tokenize
+from .tokens import Assembled, Token, tokenize
 
 _NEAR = 200  # characters of prose across which a range may still belong to a formula
 _MAY_CONTINUE = "a row without a relation may or may not continue the row above it"
@@ -31,7 +32,7 @@ _MAY_CONTINUE = "a row without a relation may or may not continue the row above 
 
 @dataclass(frozen=True)
 class Member:
-    source: Source
+    source: Source  # an excerpt, in which its nodes have their places
     nodes: Nodes
     start: int
     end: int
@@ -40,6 +41,23 @@ class Member:
     @property
     def text(self) -> str:
         return self.source.text[self.start : self.end]
+
+    def before(self, characters: int) -> str:
+        start = self.source.in_whole(self.start)
+        return self.source.whole.text[max(start - characters, 0) : start]
+
+
+@dataclass(frozen=True)
+class Part:
+    nodes: Nodes
+
+
+@dataclass(frozen=True)
+class Written:
+    """A chain's formulas, wherever it stands."""
+
+    members: tuple[Part, ...]
+    relations: tuple[str, ...]
 
 
 @dataclass(eq=False)
@@ -64,9 +82,18 @@ class Chain:
         return self.conditions.get(step) or list({id(nodes): nodes for nodes in every}.values())
 
     @property
+    def written(self) -> Written:
+        return _written(tuple(member.nodes for member in self.members), tuple(self.relations))
+
+    @property
     def is_waiting(self) -> bool:
         """Whether it ends in a relation so far."""
         return len(self.relations) == len(self.members)
+
+
+@lru_cache(maxsize=4096)
+def _written(members: tuple[Nodes, ...], relations: tuple[str, ...]) -> Written:
+    return Written(tuple(map(Part, members)), relations)
 
 
 @dataclass(frozen=True)
@@ -85,17 +112,30 @@ class _Row:
         for first, last in self.wrappers:
             if first < start < last < end or start < first < end < last:
                 start, end = min(start, first), max(end, last)
-        return Member(self.formula.source, nested(nodes), start, end)
+        return Member(self.formula.excerpt, _nested(nodes), start, end)
 
 
-def _parse(text: str, offset: int, macros: Macros) -> tuple[Nodes, Atoms]:
+def _parse(text: str, origin: int, macros: Macros) -> tuple[Nodes, Atoms]:
+    tokens = tokenize(text, origin) if isinstance(text, Assembled) else _tokens(text)
+    return _atoms(tuple(macros.expand(tokens)))
+
+
+# Only the expansion of macros depends on the text around a formula.
+_tokens = lru_cache(maxsize=4096)(tokenize)
+_nested = lru_cache(maxsize=4096)(nested)
+_clauses = lru_cache(maxsize=4096)(clauses)
+_is_prose = lru_cache(maxsize=4096)(is_prose)
+
+
+@lru_cache(maxsize=4096)
+def _atoms(tokens: tuple[Token, ...]) -> tuple[Nodes, Atoms]:
     atoms = Atoms()
-    return atoms.read(macros.expand(tokenize(text, offset))), atoms
+    return atoms.read(list(tokens)), atoms
 
 
 def reparsed(member: Member, text: str, macros: Macros) -> Member:
     """A member with another text in its place, as if the author had written that."""
-    nodes = nested(_parse(text, 0, macros)[0])
+    nodes = _nested(_parse(text, 0, macros)[0])
     return Member(Source(member.source.path, text), nodes, 0, len(text), member.doubt)
 
 
@@ -116,7 +156,7 @@ class Layout:
             if formula.problem:
                 raise TooLarge(formula.problem)
             nodes, atoms = _parse(formula.text, formula.start, self.macros)
-            nested(nodes)  # refuses deep nesting before any chain holds a part of it
+            _nested(nodes)  # refuses deep nesting before any chain holds a part of it
         except TooLarge as error:
             self.refused.append((formula, str(error)))
             self._open = self._displayed = None
@@ -151,7 +191,7 @@ class Layout:
                 chain.nearby += (nodes for stated, nodes in self._loose if stated is formula)
 
     def _add_row(self, row: _Row) -> None:
-        found = clauses(row.nodes)
+        found = _clauses(row.nodes)
         # `= 1` and `+ N` look like ranges, but go on with the chain.
         goes_on = [c for c in found[:1] if c.nodes[0].is_mark(*RELATIONS, *OPERATORS)]
         main = [c for c in found if c in goes_on or not c.is_condition]
@@ -220,7 +260,7 @@ class Layout:
     def _extends(self, chain: Chain, row: _Row, head: Nodes, *, related: bool) -> bool:
         """Adds a row that starts with no relation to the last member, if it belongs there."""
         last = chain.members[-1]
-        if last.source is not row.formula.source or chain.is_waiting:
+        if last.source.whole is not row.formula.source or chain.is_waiting:
             return False
         doubt = last.doubt
         if not (
@@ -233,11 +273,15 @@ class Layout:
                 if _may_open_a_chain(row, like=chain):
                     chain.members[-1] = replace(last, doubt=doubt)
                     return False
+        origin = last.source.in_whole(0)
+        further = row.formula.start - origin
         try:
-            nodes = nested(last.nodes + head)
+            nodes = _nested(last.nodes + shifted(head, further))
         except TooLarge:
             return False
-        chain.members[-1] = replace(last, nodes=nodes, end=row.member(head).end, doubt=doubt)
+        end = further + row.member(head).end
+        source = Excerpt.of(row.formula.source, origin, row.formula.end)
+        chain.members[-1] = Member(source, nodes, last.start, end, doubt)
         return True
 
 
@@ -251,7 +295,8 @@ def _remarks(row: Nodes, equations: list[Clause]) -> str:
 def _is_adjacent(chain: Chain, row: _Row, member: int) -> bool:
     """Whether a row is in a member's own formula, or in a display a few words after it."""
     last = chain.members[member]
-    between = last.source.text[last.end : min(row.nodes[0].start, last.end + _NEAR)]
+    end, start = last.source.in_whole(last.end), row.formula.start + row.nodes[0].start
+    between = last.source.whole.text[end : min(start, end + _NEAR)]
     displays = row.formula.standalone and chain.formulas[member].standalone
     return row.later or (displays and len(between.split()) <= 4)
 
@@ -267,7 +312,7 @@ def _is_unfinished(nodes: Nodes, head: Nodes) -> bool:
 def _may_open_a_chain(row: _Row, like: Chain) -> bool:
     """Whether a relation follows on the next row, and the row is set like a chain's first."""
     first = like.members[0]
-    began_indented = first.source.text[max(first.start - 20, 0) : first.start].rstrip()[-1:] == "&"
+    began_indented = first.before(20).rstrip()[-1:] == "&"
     followed = bool(row.following) and row.following[0].is_mark(*RELATIONS)
     return followed and (began_indented or not row.nodes[0].is_mark(*BLANK))
 
@@ -278,7 +323,7 @@ def _is_dots(nodes: Nodes) -> bool:
 
 def _append(chain: Chain, row: _Row, side: Nodes) -> None:
     """A member in words or in dots is left out, so that its two neighbours meet."""
-    if side and (is_prose(side) or _is_dots(side)) and chain.relations[-1] in ("=", ":="):
+    if side and (_is_prose(side) or _is_dots(side)) and chain.relations[-1] in ("=", ":="):
         chain.relations.pop()
     elif side:
         chain.members.append(row.member(side))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ..gaps import Span as Span
@@ -23,6 +23,8 @@ class Kind(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Node:
+    """Its place counts from the start of its formula, so that moving that changes nothing."""
+
     kind: Kind
     text: str
     start: int
@@ -32,6 +34,9 @@ class Node:
     sup: Nodes = ()
     font: str = ""
     accent: str = ""  # hats, bars, primes and stars
+
+    def __hash__(self) -> int:
+        return hash((self.text, self.start, self.end))  # few nodes share these
 
     @property
     def bare(self) -> bool:
@@ -67,6 +72,20 @@ def descend(nodes: Nodes) -> Iterator[Node]:
         yield node
         for part in (*node.parts, node.sub, node.sup):
             yield from descend(part)
+
+
+def shifted(nodes: Nodes, by: int) -> Nodes:
+    return tuple(
+        replace(
+            node,
+            start=node.start + by,
+            end=node.end + by,
+            parts=tuple(shifted(part, by) for part in node.parts),
+            sub=shifted(node.sub, by),
+            sup=shifted(node.sup, by),
+        )
+        for node in nodes
+    )
 
 
 def rows_of(nodes: Nodes) -> Iterator[Nodes]:

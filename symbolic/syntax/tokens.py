@@ -53,11 +53,12 @@ _SINGLE = re.compile(r"(?<!\\)(\\\\)*\\[A-Za-z]")
 _SCRIPTS = {"<sub>": "_", "<super>": "^"}
 
 
-def tokenize(text: str, offset: int = 0) -> list[Token]:
+def tokenize(text: str, origin: int = 0) -> list[Token]:
+    """Places count from the start of the text, which stands at `origin` in its document."""
     if isinstance(text, Assembled):
         spans = text.spans
         return [
-            Token(word, spans[min(start, len(spans) - 1)][0], spans[end - 1][1])
+            Token(word, spans[min(start, len(spans) - 1)][0] - origin, spans[end - 1][1] - origin)
             for word, start, end in tokenize(text.latex)
         ]
     if len(text) > FORMULA_CHARACTERS:
@@ -68,7 +69,7 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
     escapable = tuple("|_" + "{}" * ("\\\\{" in text and "\\\\}" in text))
     doubled = _DOUBLED.search(text) and not _SINGLE.search(text)
     for match in (_DOUBLED_TOKEN if doubled else _TOKEN).finditer(text):
-        raw, start, end = match[match.lastindex or 0], offset + match.start(), offset + match.end()
+        raw, start, end = match[match.lastindex or 0], match.start(), match.end()
         if raw == "\\\\" and text.startswith(escapable, match.end()):
             tokens.append(Token("\\", start, end))
             continue
@@ -83,7 +84,7 @@ def tokenize(text: str, offset: int = 0) -> list[Token]:
                 tokens[-1] = Token(escaped, tokens[-1].start, end)
             else:
                 tokens.append(Token(spelled, start, end))
-    return tokens + [Token("}", offset + len(text), offset + len(text))] * bool(script)
+    return tokens + [Token("}", len(text), len(text))] * bool(script)
 
 
 def _spell(raw: str) -> Iterator[str]:

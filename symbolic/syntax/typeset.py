@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from .nodes import OPENERS, Kind, Node, Nodes
 from .vocabulary import ACCENTS
@@ -12,6 +13,7 @@ _ACCENTS = {mark: command for command, mark in sorted(ACCENTS.items(), key=lambd
 _MARKS = {"*": "\\cdot", "|": "\\mid", "{": "\\{", "}": "\\}"} | dict.fromkeys('#%$\\"`@', "?")
 
 
+@lru_cache(maxsize=4096)
 def typeset(nodes: Nodes) -> str:
     return " ".join(map(_node, nodes))
 

@@ -36,9 +36,7 @@ def claimed(relation: Relation, scope: Scope) -> Finding:
         return Finding(Verdict.MALFORMED, message)
     unknown = [name for name in best.unknown(relation) if tm.uses(claim, tm.Opaque)]
     if unknown and not probe(claim):
-        return _unread_definition(relation, scope) or unchecked(
-            undefined(unknown[0], relation), claim, None
-        )
+        return _unread_definition(relation, scope) or unchecked(undefined(unknown[0]), claim, None)
     claim, decision = completed(relation, scope)
     if isinstance(decision, Open):
         problem = Unclear(decision.reason, gap=Gap.BUG if decision.bug else Gap.UNDECIDED)
