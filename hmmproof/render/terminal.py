@@ -96,7 +96,7 @@ def _joints(report: Outcome) -> Iterator[Text]:
 
 
 def _step(file: FileReport, step: Step, verbose: bool, width: int) -> Iterator[Text]:
-    heading = f"{step.verdict}[{step.code}]" if step.code else step.verdict
+    heading = words.heading(step)
     yield from _excerpt(
         heading, _COLOURS[step.verdict], step.message, file, step.cell, step.place, width
     )

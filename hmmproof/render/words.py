@@ -43,8 +43,8 @@ def location(file: FileReport, cell: int | None, place: Place) -> str:
     return f"{file.path}{f':cell {cell}' if cell else ''}:{place.line}:{place.column}"
 
 
-def needs_attention(step: Step) -> bool:
-    return step.needs_attention
+def heading(step: Step) -> str:
+    return f"{step.verdict}[{step.code}]" if step.code else step.verdict
 
 
 def counted(number: int, noun: str) -> str:
