@@ -16,7 +16,7 @@ from ..symbolic.report import Step
 from .analysis import Analysis
 from .text import Span, Text
 
-FIX_ALL = "source.fixAll.hmmproof"
+QUICK_FIX, FIX_ALL = "quickfix", "source.fixAll.hmmproof"
 _NAMED_LINE = re.compile(r"line (\d+): ")
 
 
@@ -117,7 +117,7 @@ def actions(analysis: Analysis, text: Text, selected: lsp.Range, kinds: list[str
         for step, file in fixable
         if step.fix and start <= (span := _extent(step, text))[1] and span[0] <= end
     }
-    chosen = chosen if _is_asked(lsp.CodeActionKind.QuickFix, kinds or [""]) else {}
+    chosen = chosen if _is_asked(QUICK_FIX, kinds or [""]) else {}
     # Telling what is safe takes another check, and editors ask at every move of the cursor.
     mended = analysis.mended() if chosen or (fixable and _is_asked(FIX_ALL, kinds)) else None
     safe = {step.fix.replacements for step in mended.steps if step.fix} if mended else set()
@@ -130,7 +130,7 @@ def actions(analysis: Analysis, text: Text, selected: lsp.Range, kinds: list[str
                 title = harmless(fix.summary) + " (check that you mean this)" * (not is_safe)
                 own = (each for each in findings(file) if each.step is step)
                 mends = [_diagnostic(finding, analysis, text) for finding in own]
-                offered.append(Action(title, lsp.CodeActionKind.QuickFix, edit, is_safe, mends))
+                offered.append(Action(title, QUICK_FIX, edit, is_safe, mends))
     if mended and _is_asked(FIX_ALL, kinds or [""]):
         whole = "\ufeff" * text.source.startswith("\ufeff") + mended.text.removeprefix("\ufeff")
         offered.append(Action("apply all safe fixes", FIX_ALL, text.edit_to(whole), True))

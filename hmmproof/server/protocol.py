@@ -17,7 +17,7 @@ from .session import Buffer, Session
 from .text import Text
 
 _LANGUAGES = {"markdown": ".md", "latex": ".tex", "tex": ".tex"}
-_ACTIONS = lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix, answers.FIX_ALL])
+_ACTIONS = lsp.CodeActionOptions([answers.QUICK_FIX, answers.FIX_ALL])
 
 
 class _Server(LanguageServer):
@@ -75,7 +75,8 @@ async def _hover(ls: _Server, params: lsp.HoverParams) -> lsp.Hover | None:
 
 
 async def _actions(ls: _Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-    uri, kinds = params.text_document.uri, list(params.context.only or ())
+    uri = params.text_document.uri
+    kinds = [getattr(kind, "value", kind) for kind in params.context.only or ()]
     found = await ls.session.answer(
         uri, partial(answers.actions, selected=params.range, kinds=kinds)
     )

@@ -184,7 +184,7 @@ async def test_a_hover_gives_the_reading_and_the_reason_of_its_own_step(edit):
     assert first == (await notes.hover("q_1 = i")).contents.value
     assert "\nproved: " in first
     assert "read as: P(o_1)  =  Σ_i P(o_1, q_1=i)\nbecause: sum rule" in first
-    assert re.search(r"\nrefuted: .*\ncounterexample:\n  initial ", second, re.DOTALL)
+    assert re.search(r"\nrefuted: .*\ncounterexample:\n.*\n  right ", second, re.DOTALL)
     assert await notes.hover("Words") is None
 
 
