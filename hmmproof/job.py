@@ -6,7 +6,7 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .symbolic.notation.declarations import BadDeclaration, Declarations
@@ -16,6 +16,7 @@ from .symbolic.sources.document import Directive, Formula, Item, Source, Unreada
 from .symbolic.sources.project import Project, load, macro_file, unsaved
 
 Reports = list[FileReport]  # a document's own, and then those of the files that it includes
+_PART = 2**16  # characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,9 @@ class Job:
                     yield (sources[value],)
                 else:
                     sources[value] = len(sources)
-                    yield value
+                    yield replace(value, text=""), len(value.text)
+                    # In parts, since the escaped form of a large file is many times its size.
+                    yield from (value.text[n : n + _PART] for n in range(0, len(value.text), _PART))
 
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Reports:
         from .symbolic.check import check  # with SymPy, which a cached result does not need

@@ -14,11 +14,13 @@ from functools import partial
 from itertools import combinations, permutations
 
 from .. import terms as tm
+from ..limits import Budget
 from ..model import Place
 from ..terms import LENGTH, Op, Sort, Time
 from .separation import Graph
 from .show import first_time
 
+_MOST_PARTS = 5_000  # of a claim whose names are written out, which multiplies at each level
 _GAP = 6  # between the times that are written near one letter, and those near the next
 _MOST_STATES = 300
 Atom = tuple[int, Sort, object]  # a time, a variable, and a value; None for the sequence's own
@@ -126,6 +128,7 @@ class Layout:
 
     def __init__(self, claim: tm.Claim, wrong: int) -> None:
         self.model, self.wrong = claim.model, wrong
+        self._parts = Budget(_MOST_PARTS)
         self.sides = self.unfolded(claim.left), self.unfolded(claim.right)
         times = [part for part in tm.walk(self.sides) if isinstance(part, Time)]
         free = {"", LENGTH, *tm.free_times(claim)}
@@ -152,6 +155,7 @@ class Layout:
         return anchor + (time - self.starts[anchor])
 
     def unfolded(self, term: tm.Term) -> tm.Term:
+        self._parts.spend()
         match term:
             case tm.Apply(definition, arguments):
                 values = dict(zip(definition.parameters, arguments, strict=True))
