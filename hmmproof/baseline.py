@@ -58,7 +58,7 @@ class Baseline:
         try:
             self._findings = _parsed(load(path)) if os.path.lexists(path) else {}
         except (ValueError, RecursionError, msgspec.ValidationError, Unreadable) as error:
-            raise Unreadable(f"the baseline {path}: {error}; mend or delete it") from None
+            raise Unreadable(f"the baseline {path}: {error}") from None
 
     def applied(self, files: list[FileReport]) -> list[FileReport]:
         """Excuses the recorded steps, and warns of the entries that no step matches any more."""

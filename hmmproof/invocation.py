@@ -139,7 +139,7 @@ def _write_baselines(run: Run) -> bool:
         for path, count in run.write_baselines():
             _note(run.settings, f"{shortest(path)} now records {counted(count, 'step')}")
     except Unreadable as error:
-        _say(f"error: the baseline was not written: {error}")
+        _say(f"error: --write-baseline failed: {error}")
         return False
     return True
 

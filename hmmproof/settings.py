@@ -173,6 +173,8 @@ def _flag(root: Path, key: str, value: Any) -> Any:
     try:
         msgspec.convert(value, _TYPES[key])
         listed = value if isinstance(value, list) else [value]
+        if any("\0" in item for item in listed if isinstance(item, str)):
+            raise ValueError("it holds a NUL character")
         match key:
             case "format" if value not in FORMATS:
                 raise ValueError(f"{value!r} is not one of {', '.join(FORMATS)}")

@@ -103,6 +103,7 @@ def check(
         (diff and nameless, "--diff needs files, or --stdin-filename"),
         (diff and flags.get("format", "text") != "text", "--diff takes no --format"),
         (diff and (watch or write_baseline), "--diff changes nothing, and runs once"),
+        (piped and not sys.stdin, "standard input is closed"),
         (watch and piped, "--watch needs files"),
         (write_baseline and (piped or watch), "--write-baseline needs files, and runs once"),
         (

@@ -54,6 +54,7 @@ def test_no_flag_is_an_unknown_setting():
         ("exclude = '!'", "exclude: "),
         ("main = 'absent.tex'", "there is no file absent.tex"),
         ("write-baseline = true", "give --write-baseline to the run"),
+        ('macros = "\\u0000"', "NUL"),
         ("main = ", "line 3"),
     ],
 )

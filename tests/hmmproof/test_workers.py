@@ -1,11 +1,9 @@
 """Several processes, the progress bar, and `--watch`."""
 
-import os
-import pty
 import signal
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,11 +11,12 @@ from projects import DEFINITION, FALSE, TRUE, UNKNOWN, check, settings, write
 
 from hmmproof import watching, workers
 from hmmproof.checking import Run
+from hmmproof.render import progress
 
 pytestmark = pytest.mark.usefixtures("project")
 COMMAND = [sys.executable, "-m", "hmmproof", "check"]
 
-# The command, with documents that take the processes that they are given in turn.
+# The command, with something else in place of each document's check.
 STAGED = """
 import os, sys, time
 from hmmproof.cli import main
@@ -51,24 +50,21 @@ def test_one_process_takes_over_where_no_other_may_start(folder, monkeypatch):
     assert "2 proved, 1 refuted" in check(".", "-j2").output
 
 
-def test_a_terminal_sees_progress_inside_a_file_and_the_report_is_the_same(folder):
-    write("c.md", DEFINITION, *(rf"$${n} \beta_T(i) = {n}$$" for n in range(2, 6)))
-    script = "import hmmproof.render.progress as p; p._PAUSE = -1; import hmmproof.__main__"
-    for arguments, expected in (["c.md"], b"3/5 steps"), ([".", "-j2"], b""):
-        screen, terminal = pty.openpty()
-        command = [sys.executable, "-c", script, "check", "--no-cache", *arguments]
-        environment = os.environ | {"TERM": "xterm"}
-        shown = b""
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=terminal, env=environment
-        ) as run:
-            os.close(terminal)
-            with suppress(OSError):
-                while data := os.read(screen, 2**16):
-                    shown += data
-            os.close(screen)
-            assert run.stdout.read().decode() == check(arguments[0]).output
-        assert expected in shown
+def test_the_command_gives_the_same_report_on_two_cores(folder):
+    run = subprocess.run([*COMMAND, ".", "-j2", "--no-cache"], capture_output=True)
+    assert (run.returncode, run.stderr, run.stdout) == (1, b"", check(".").stdout_bytes)
+
+
+def test_a_terminal_sees_progress_inside_a_file(monkeypatch, capsys):
+    write("a.md", DEFINITION, *(rf"$${n} \beta_T(i) = {n}$$" for n in range(2, 6)))
+    monkeypatch.setattr(progress, "_PAUSE", -1)
+    for name, value in {"TERM": "xterm", "FORCE_COLOR": "1", "COLUMNS": "80"}.items():
+        monkeypatch.setenv(name, value)
+    run = Run([Path("a.md")], {})
+    run.progress = progress.Bar()
+    run.report()
+    shown = capsys.readouterr()
+    assert (shown.out, "3/5 steps" in shown.err) == ("", True)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only a fork inherits the staged job")
