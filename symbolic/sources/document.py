@@ -14,6 +14,7 @@ from ..syntax.tokens import Assembled, Token
 
 _AFTER = 200  # characters
 _DIRECTIVE = re.compile(r"\s*hmmproof\s*:\s*(.*?)\s*$", re.DOTALL)
+_EMOJI = re.compile("[\U0001f000-\U0001faff]\ufe0f?")
 _COMMAND = re.compile(r"\\[A-Za-z]+")
 _TEX_COMMENT = re.compile(r"\\.|%+([^\n]*)", re.DOTALL)
 
@@ -138,6 +139,11 @@ class Prose:
     """Rendered text between formulas, which may say what they are about."""
 
     text: str
+
+    def __post_init__(self) -> None:
+        # An emoji is no cue, and makes Python store four bytes for each character around it.
+        if not self.text.isascii():
+            object.__setattr__(self, "text", _EMOJI.sub("¤", self.text))
 
 
 Item = Formula | Directive | Heading | Prose

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 ENCODING = "utf-8-sig"
 ONLY_A_PART = "only a part of this file is included, which the tool does not follow"
+_PART = 2**16  # characters
 _ROOT_MARKS = (".git", "pyproject.toml")
 _TOO_LARGE = f"is larger than the limit of {FILE_BYTES // 10**6} MB"
 _UNSAVED: ContextVar[Mapping[str, str]] = ContextVar("unsaved")
@@ -62,11 +63,25 @@ def load(path: Path, encoding: str = ENCODING) -> str:
             raise Unreadable("is not a regular file")
         if path.stat().st_size > FILE_BYTES:
             raise Unreadable(_TOO_LARGE)
-        return path.read_text(ENCODING) if notebook else decode(path.read_bytes(), encoding)
+        if notebook:
+            return _streamed(path, ENCODING)
+        with suppress(UnicodeError):
+            if "\0" not in (text := _streamed(path, encoding)):
+                return text
+        return decode(path.read_bytes(), encoding)  # which names the fault
     except OSError as error:
         raise Unreadable((error.strerror or str(error)).lower()) from None
     except UnicodeError:
         raise Unreadable("is not UTF-8 text, as a Jupyter notebook must be") from None
+
+
+def _streamed(path: Path, encoding: str) -> str:
+    """With plain newlines. One emoji makes a text four times its file, so no copy is made of it."""
+    text = ""
+    with path.open(encoding=encoding) as file:
+        while part := file.read(_PART):
+            text += part  # CPython extends it in place
+    return text
 
 
 def decode(data: bytes, encoding: str = ENCODING) -> str:
