@@ -64,7 +64,7 @@ def check(
     for mark in document.marks.idle():
         warnings.setdefault(mark.source.path, []).append(_at(mark, "this mark covers no step"))
         steps.setdefault(mark.source.path, [])
-    claiming = [scope for _, scope, step in placed if scope and step.verdict is not Verdict.SKIPPED]
+    claiming = [pair[1] for _, pair, step in placed if pair and step.verdict is not Verdict.SKIPPED]
     described = notation.describe(list(dict.fromkeys(claiming)))
     first = claiming[0].relations[0].passage.notation.values.first if claiming else 1
     return [
@@ -87,7 +87,7 @@ def _at(mark: Directive, message: str) -> Problem:
     return Problem(message, mark.source.cell, where)
 
 
-_Placed = tuple[Formula, Scope | None, Step]
+_Placed = tuple[Formula, tuple[Relation, Scope] | None, Step]
 
 
 def _steps(document: Document, interpreted: list[Scope], earlier: Earlier) -> Iterator[_Placed]:
@@ -113,7 +113,7 @@ def _steps(document: Document, interpreted: list[Scope], earlier: Earlier) -> It
         ):
             yield (
                 chain.formulas[relation.number + 1],
-                scope,
+                (relation, scope),
                 marks.applied(chain, relation.number, earlier.noted(relation, scope, step)),
             )
     for tabulated in judge.examples.tabulated():
@@ -144,13 +144,10 @@ def _models(placed: list[_Placed], path: str) -> tuple[ModelReport, ...]:
     """Each model of a file, at the first step that is about it."""
     found: list[ModelReport] = []
     last = None
-    for formula, scope, step in placed:
-        if not scope or formula.source.path != path or step.verdict is Verdict.SKIPPED:
+    for formula, judged, step in placed:
+        if not judged or formula.source.path != path or step.verdict is Verdict.SKIPPED:
             continue
-        interpretation = scope.best.interpretation
-        relation = next(
-            r for r in scope.relations if r.passage.chain.formulas[r.number + 1] is formula
-        )
+        relation, interpretation = judged[0], judged[1].best.interpretation
         model = replace(
             interpretation.setting.model, assumptions=interpretation.assumed.get(relation, ())
         )

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import product
 from math import prod
 
 from ..limits import OPEN_OUTCOMES, Budget, TooLarge
@@ -18,7 +19,10 @@ from .numbers import Dual, Number
 from .parameters import Parameters, Row, Shape
 
 END = -1  # the value of the end state
-MOST_PATHS = 70_000
+MOST_PATHS = 70_000  # that a public joint lists
+_LISTED_PATHS = 512
+_FEW_STATES = 4  # a forward pass over so few costs no more than the terms that ask for it
+_TOO_MANY = f"a sum holds more values at once than the limit of {OPEN_OUTCOMES:,}"
 Outcome = dict[Place, int]
 
 
@@ -57,19 +61,22 @@ def _effort(model: Model, shape: Shape, known: frozenset[Place]) -> int:
 def _sum(parameters: Parameters, outcome: Outcome, *, merge: bool) -> Number:
     paths: dict[tuple[int, ...], Number] = {(): 1}
     for move in _moves(parameters.model, frozenset(outcome), merge):
-        if prod(map(parameters.shape.size, move.open)) > (OPEN_OUTCOMES if merge else MOST_PATHS):
-            raise TooLarge("the joint has too many paths to sum")
         (name, time), value = move.place, outcome.get(move.place)
+        if value is not None and () in paths:  # nothing is open, so this is one more factor
+            given = tuple([outcome[at] for at in move.parents])  # type: ignore[index]
+            paths[()] = paths[()] * parameters.row(move.factor, given, time)[value]
+            continue
+        if value is None and prod(map(parameters.shape.size, move.open)) > OPEN_OUTCOMES:
+            raise TooLarge(_TOO_MANY)
         values = range(parameters.shape.size(name)) if value is None else (value,)
         rows: dict[tuple[int, ...], Row] = {}
         longer: dict[tuple[int, ...], Number] = {}
         for path, weight in paths.items():
-            given = tuple([path[at] if isinstance(at, int) else outcome[at] for at in move.parents])
+            given = tuple([path[at] if type(at) is int else outcome[at] for at in move.parents])  # type: ignore[index]
             if (row := rows.get(given)) is None:
                 row = rows[given] = parameters.row(move.factor, given, time)
             for n in values:
-                whole = (*path, n)
-                key, term = tuple([whole[k] for k in move.kept]), weight * row[n]
+                key, term = tuple(map((*path, n).__getitem__, move.kept)), weight * row[n]
                 longer[key] = longer[key] + term if key in longer else term
         paths = longer
     return sum(paths.values())
@@ -77,7 +84,35 @@ def _sum(parameters: Parameters, outcome: Outcome, *, merge: bool) -> Number:
 
 def summed_joint(parameters: Parameters, outcome: Outcome) -> Number:
     """The definition of a probability: the joint, summed over every path that fits."""
+    moves = _moves(parameters.model, frozenset(outcome), False)
+    if moves and prod(map(parameters.shape.size, moves[-1].open)) > _LISTED_PATHS:
+        return _nested(parameters, outcome)
     return _sum(parameters, outcome, merge=False)
+
+
+def _nested(parameters: Parameters, outcome: Outcome) -> Number:
+    """The same sum for a long sequence, with each factor moved out of the sums that follow it.
+
+    It starts with the last variable, so it still checks `eliminated`, which starts with the first.
+    """
+    model, size = parameters.model, parameters.shape.size
+    read: list[Place] = []  # the open variables that the inner sums depend on
+    inner: dict[tuple[int, ...], Number] = {(): 1}
+    for place in reversed(model.ancestors(outcome)):
+        factor, parents = model.factor(place), model.parents(place)
+        outer = sorted({*read, *parents} - {place, *outcome})
+        if prod(size(name) for name, _ in outer) > OPEN_OUTCOMES:
+            raise TooLarge(_TOO_MANY)
+        sums: dict[tuple[int, ...], Number] = {}
+        for values in product(*(range(size(name)) for name, _ in outer)):
+            at = outcome | dict(zip(outer, values, strict=True))
+            row = parameters.row(factor, tuple(at[parent] for parent in parents), place[1])
+            sums[values] = sum(
+                row[n] * inner[tuple(n if other == place else at[other] for other in read)]
+                for n in ([outcome[place]] if place in outcome else range(size(place[0])))
+            )
+        read, inner = outer, sums
+    return inner[()]
 
 
 def eliminated(parameters: Parameters, outcome: Outcome) -> Number:
@@ -103,11 +138,10 @@ class Distribution:
     def probability(self, outcome: Outcome, budget: Budget | None = None) -> Number:
         """The budget pays even for a known value, so that no verdict depends on earlier work."""
         model = self.parameters.model
-        if budget and not model.is_hmm:
+        if budget and not (model.is_hmm and self.parameters.shape.sizes[0][1] <= _FEW_STATES):
             budget.spend(_effort(model, self.parameters.shape, frozenset(outcome)) // 4)
-        key = frozenset(outcome.items())
-        if key not in self.known:
+        if (value := self.known.get(key := frozenset(outcome.items()))) is None:
             if len(self.known) > 20_000:
                 self.known.clear()
-            self.known[key] = lift(self.method(self.parameters, outcome))
-        return self.known[key]
+            value = self.known[key] = lift(self.method(self.parameters, outcome))
+        return value

@@ -57,7 +57,9 @@ def _numeric_joint(model: Model, shape: Shape, sets: int) -> list[Distribution]:
     raise Unsatisfied(UNSATISFIED)
 
 
-def instances(claim: Claim, versions: Sequence[Distribution], times: Scope) -> Iterator[Point]:
+def _instances(
+    claim: Claim, versions: Sequence[Distribution], times: Scope, budget: Budget
+) -> Iterator[Point]:
     """Both sides at every value of the free indices and sequences, for the given times.
 
     The symbolic joint is symmetric in the names of each variable's values. So unless the claim
@@ -66,7 +68,6 @@ def instances(claim: Claim, versions: Sequence[Distribution], times: Scope) -> I
     parameters = versions[0].parameters
     shape = parameters.shape
     symmetric = parameters.seed is None and not tm.uses(claim, tm.Lit, tm.NotAbove)
-    budget = Budget(EVALUATION_STEPS)
     trail: list[int] = []  # the value of each variable, in the order of first use
     while True:
         options: list[int] = []
@@ -92,8 +93,9 @@ def instances(claim: Claim, versions: Sequence[Distribution], times: Scope) -> I
 
 def _points(claim: Claim, versions: Sequence[Distribution], most: int | None) -> Iterator[Point]:
     """At most `most` for each placing of the times."""
+    budget = Budget(EVALUATION_STEPS)
     for times in placings(claim, tm.free_times(claim), versions[0].parameters.shape.length):
-        yield from islice(instances(claim, versions, times), most)
+        yield from islice(_instances(claim, versions, times, budget), most)
 
 
 def check_on_joint(claim: Claim, shape: Shape, *, thorough: bool = True) -> JointCheck | None:

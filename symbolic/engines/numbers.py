@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import gcd, isqrt
+from math import gcd
 from typing import Any
 
 from flint import arb, ctx, fmpq
@@ -73,10 +73,8 @@ class LogSum(Arithmetic):
         return reciprocal(ball(self))
 
     def bulk(self) -> int:
-        bits = sum(map(int.bit_length, self.weights)) + 256 * len(self.weights)
-        return (
-            _work_on(bits) + bulk(self.constant) + max(map(bulk, self.weights.values()), default=0)
-        )
+        longest = max(self.weights, default=0).bit_length()
+        return len(self.weights) // 8 + _work_on(longest) + bulk(self.constant)
 
     def reduced(self) -> LogSum:
         """The same number over pairwise coprime integers.
@@ -138,8 +136,8 @@ def bulk(number: Number) -> int:
 
 
 def _work_on(bits: int) -> int:
-    """Cancelling a fraction takes about the power 1.5 of its length."""
-    return bits // SMALL_BITS * isqrt(bits // SMALL_BITS)
+    """Cancelling a fraction takes up to the square of its length."""
+    return (bits // SMALL_BITS) ** 2
 
 
 def ball(number: Number) -> arb:

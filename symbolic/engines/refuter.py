@@ -12,7 +12,15 @@ from zlib import crc32
 from flint import ctx
 
 from .. import terms as tm
-from ..limits import EVALUATION_STEPS, TIME_SPAN, Budget, TooLarge
+from ..limits import (
+    EVALUATION_STEPS,
+    NAMED_VALUES,
+    PROBE_STEPS,
+    SEARCH_STEPS,
+    TIME_SPAN,
+    Budget,
+    TooLarge,
+)
 from ..model import Model
 from ..terms import LENGTH, TIME, Claim
 from .assumptions import UNSATISFIED, Unsatisfied, conforming
@@ -24,6 +32,7 @@ from .parameters import Parameters, Shape, random_parameters
 FINE = 10_007  # a denominator at which a false identity is very unlikely to hold by chance
 SAMPLED_TIMES = 16
 TRIALS = 8  # where one set of tables does not speak for all
+_BESIDE_A_PROOF = 3_000  # operations
 Sizes = tuple[tuple[str, int], ...]
 
 
@@ -43,7 +52,7 @@ class Search:
     shapes: list[Shape] = field(default_factory=list)  # the longest agreement for each size
     shortest: int = 0  # the least length at which both sides exist
     defined: list[Scope] = field(default_factory=list)  # where they do at `shapes[0]`
-    finished: bool = True  # whether no size had to stop short
+    stopped: str = ""  # the limit at which a size first had to stop short
     overshoots: bool = False  # some fold over time had a value only where it was empty
 
 
@@ -89,7 +98,7 @@ def convincing_length(claim: Claim, shortest: int) -> int:
     """
     model, parts = claim.model, tm.walk(claim, unfold=True)
     sums = any(isinstance(p, tm.Fold) and isinstance(p.domain, tm.Path) for p in parts)
-    if model.is_hmm or (model.weight and sums):
+    if sums and (model.is_hmm or model.weight):
         return shortest + 2
     return max(shortest + 2, sum(_widths(claim)) + model.longest_lag)
 
@@ -99,10 +108,9 @@ def longest_length(claim: Claim) -> int:
     widths = _widths(claim)
     if not claim.model.timed and len(widths) == 2 and not tm.uses(claim, tm.Times, tm.Count):
         return 1
-    needed = sum(width + claim.model.longest_lag for width in widths)
-    if needed > TIME_SPAN:
+    if max(widths) > TIME_SPAN:
         raise TooLarge(f"its times need a sequence longer than the limit of {TIME_SPAN}")
-    return max(needed, 6)
+    return max(6, sum(width + claim.model.longest_lag for width in widths))
 
 
 def placings(claim: Claim, names: list[str], length: int) -> list[Scope]:
@@ -213,8 +221,8 @@ def least_sizes(claim: Claim) -> Sizes:
         if isinstance(part, tm.Lit | tm.Var | tm.Size) and part.sort != TIME:
             named = part.number + 1 if isinstance(part, tm.Lit) else 0
             least[part.sort] = max(least.get(part.sort, 2), named)
-    if max(least.values(), default=0) > TIME_SPAN:
-        raise TooLarge(f"it names a state or symbol past the limit of {TIME_SPAN}")
+    if max(least.values(), default=0) > NAMED_VALUES:
+        raise TooLarge(f"it names a state or symbol past the limit of {NAMED_VALUES}")
     return _grown(claim.model, tuple(least.items()), (0,))
 
 
@@ -248,9 +256,9 @@ def search(claim: Claim, *, thorough: bool = True) -> Search:
     )
     with ctx.workprec(BALL_BITS):
         for number, size in enumerate([*sizes, least_sizes(claim)] if thorough else sizes[:2]):
-            if number == len(sizes) and (result.shapes or result.finished):
+            if number == len(sizes) and (result.shapes or not result.stopped):
                 break  # the least sizes are only for a step that is too large at all the others
-            budget = Budget(EVALUATION_STEPS // (8 if thorough else 100) * (1 if number else 2))
+            budget = Budget((SEARCH_STEPS if thorough else _BESIDE_A_PROOF) // (2 if number else 1))
             reached, defined = None, []
             try:
                 for length in range(1, (longest if number < 2 else min(longest, 4)) + 1):
@@ -266,10 +274,10 @@ def search(claim: Claim, *, thorough: bool = True) -> Search:
                     if here:
                         reached, defined = shape, here
                         result.shortest = result.shortest or length
-                        if not thorough and length > max(result.shortest, _brief(claim.model)):
+                        if not thorough and length >= _brief(claim.model, result.shortest) - number:
                             break
-            except TooLarge:
-                result.finished = False
+            except TooLarge as error:
+                result.stopped = result.stopped or str(error)
             if reached:
                 result.defined = result.defined or defined
                 result.shapes.append(reached)
@@ -279,9 +287,9 @@ def search(claim: Claim, *, thorough: bool = True) -> Search:
     return result
 
 
-def _brief(model: Model) -> int:
-    """Beside a proof, a search stops just past this length. Only an HMM's longer ones are cheap."""
-    return TIME_SPAN if model.is_hmm else summed_length(model)
+def _brief(model: Model, shortest: int) -> int:
+    """Beside a proof, a search stops at this length, which shows where the free times run."""
+    return max(shortest, summed_length(model)) + 1
 
 
 def summed_length(model: Model) -> int:
@@ -289,11 +297,12 @@ def summed_length(model: Model) -> int:
     return 3 if sum(variable.timed for variable in model.variables) < 3 else 2
 
 
-def plausible(claim: Claim) -> bool:
+def plausible(claim: Claim, work: Budget) -> bool:
     """A cheap filter: whether a claim exists and holds at a few points. Never a verdict."""
+    budget, found = Budget(PROBE_STEPS), False
     try:
         with ctx.workprec(BALL_BITS):
-            sampler, budget, found = Sampler(claim), Budget(EVALUATION_STEPS // 20), False
+            sampler = Sampler(claim)
             start = 2 + claim.model.longest_lag if claim.model.timed else 1
             for length, sizes in enumerate(sizes_to_try(claim)[:2], start):
                 for point in sampler.points(Shape(sizes, length), 0, budget):
@@ -304,6 +313,8 @@ def plausible(claim: Claim) -> bool:
         return False
     except TooLarge:
         pass
+    finally:
+        work.spend(budget.limit - max(0, budget.left))
     return found
 
 

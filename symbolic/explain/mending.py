@@ -9,9 +9,9 @@ from itertools import islice
 
 from .. import terms as tm
 from ..gaps import Edit, Span, Unclear
-from ..interpretation.probe import probe
+from ..interpretation.probe import Meter, probe
 from ..interpretation.scopes import Scope
-from ..limits import FIX_CANDIDATES
+from ..limits import FIX_CANDIDATES, FIX_CHARACTERS, FIX_STEPS
 from ..reading import edits as candidates
 from ..reading.passage import Reading, edited
 from ..reading.relations import Relation
@@ -19,6 +19,7 @@ from ..report import Fix, Replacement
 from ..verdicts.decide import Holds, decide
 
 _SHORT = 45
+_READING = 4  # the operations that reading one character costs
 _RUNNERS_UP = 40  # how many more edits are tried after one that works
 
 
@@ -160,7 +161,7 @@ def _nameless(term: tm.Term, depth: int = 0) -> object:
 
 def _attempts(relation: Relation, scope: Scope) -> Iterator[Mended | None]:
     """The new member is the first suspect, unless the chain holds without the old one."""
-    passage, suspects = relation.passage, [False, True]
+    passage, suspects, work = relation.passage, [False, True], Meter()
     if relation.number and holds(
         replace(relation, left=passage.reading(relation.number - 1)), scope, relation
     ):
@@ -169,10 +170,15 @@ def _attempts(relation: Relation, scope: Scope) -> Iterator[Mended | None]:
         suspects = [False]  # a name alone is what the step is about, and not where it went wrong
     for on_left in suspects[: 1 if relation in scope.best.blamed else 2]:
         reading, other = relation.readings if on_left else relation.readings[::-1]
-        edits = () if reading.slip else candidates.edits(reading, other, passage.notation.letters)
-        found = False
+        if reading.slip or len(reading.member.text) > FIX_CHARACTERS:
+            continue
+        edits, found = candidates.edits(reading, other, passage.notation.letters), False
         for each in islice(edits, FIX_CANDIDATES):
-            mended = attempt(relation, scope, each, on_left=on_left)
+            work.steps += _READING * len(reading.member.text)
+            if work.steps > FIX_STEPS:
+                return
+            with work.running():
+                mended = attempt(relation, scope, each, on_left=on_left)
             found = found or bool(mended)
             yield mended
         if found:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from .. import terms as tm
 from ..gaps import Gap, Unclear
+from ..limits import DEFINITION_DEPTH
 from ..reading.relations import Relation
 from ..terms import TIME, Name, Sort, Time, Var
 
@@ -40,6 +41,10 @@ class Meaning:
     label: str = ""  # of a generated meaning
     fixed: tuple[tuple[int, Time], ...] = ()  # the arguments that it is defined at one time of
 
+    @cached_property
+    def names(self) -> frozenset[Name]:
+        return names_in(self.body)
+
 
 @dataclass(frozen=True)
 class Sense:
@@ -55,20 +60,36 @@ class Glossary:
     senses: Mapping[Name, Sense] = field(default_factory=dict)
     silent: bool = False  # its start is that of a state before the first observation
     _definitions: dict[Name, tm.Definition] = field(default_factory=dict)
+    _reached: dict[frozenset[Name], frozenset[Name]] = field(default_factory=dict, init=False)
 
     def giving(self, name: Name, sense: Sense | None) -> Glossary:
-        others = {key: old for key, old in self.senses.items() if key != name}
+        others = dict(self.senses)
+        others.pop(name, None)
         return Glossary(others | {name: sense} if sense else others)
 
     def reach(self, names: frozenset[Name]) -> frozenset[Name]:
         """These names, and those that their meanings are written in."""
-        found, pending = set(names), list(names)
-        while pending:
-            if sense := self.senses.get(pending.pop()):
-                new = names_in(sense.meaning.body) - found
-                found |= new
-                pending += new
-        return frozenset(found)
+        if (found := self._reached.get(names)) is None:
+            found = self._reached[names] = names.union(*self._layers(names))
+        return found
+
+    def depth(self, name: Name) -> int:
+        """1 for a name that is defined without any other."""
+        return sum(1 for _ in self._layers(frozenset([name])))
+
+    def _layers(self, names: frozenset[Name]) -> Iterator[frozenset[Name]]:
+        """These names, then the new ones that their meanings are written in, and so on.
+
+        What lies past the limit cannot matter, since nothing so deep is given a value.
+        """
+        seen = set[Name]()
+        for _ in range(DEFINITION_DEPTH + 1):
+            if not names:
+                return
+            yield names
+            seen |= names
+            senses = filter(None, map(self.senses.get, names))
+            names = frozenset[Name]().union(*[sense.meaning.names for sense in senses]) - seen
 
     def resolved(self, node: tm.Node) -> tm.Node:
         """A name that has no meaning is an arbitrary function of its arguments."""
@@ -106,8 +127,11 @@ class Glossary:
     def _definition(self, name: Name, meaning: Meaning) -> tm.Definition:
         """A letter that is free in the body is one more argument: the same letter at each use."""
         if name not in self._definitions:
+            if meaning.names and self.depth(name) > DEFINITION_DEPTH:
+                reason = f"its definitions nest deeper than the limit of {DEFINITION_DEPTH}"
+                raise Unclear(reason, gap=Gap.UNDECIDED)
             own = parameters(name.sorts)
-            if name in self.reach(names_in(meaning.body)):
+            if name in self.reach(meaning.names):
                 recursive = tm.Definition(name.key, _with_free(own, meaning.body), tm.ZERO)
                 self._definitions[name] = recursive
                 try:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import lru_cache
 from zlib import crc32
 
@@ -10,43 +13,93 @@ from flint import ctx
 
 from .. import terms as tm
 from ..engines.distribution import Distribution
-from ..engines.evaluate import Evaluator, Key
-from ..engines.numbers import BALL_BITS, Inexact, Number, Undefined
+from ..engines.evaluate import Evaluator, Key, Scope
+from ..engines.numbers import BALL_BITS, Inexact, Number, Outside, Undefined
 from ..engines.parameters import Shape
 from ..engines.refuter import FINE, Point, differs, drawn, parameter_sets, placings, sizes_to_try
 from ..limits import PROBE_STEPS, TIME_SPAN, Budget, TooLarge
 from ..model import Model
 
 _PLACINGS = 3
+_METER: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
-@lru_cache(maxsize=16_384)
+class Meter:
+    """Adds up the work of many probes. One that is already known counts as much as a new one."""
+
+    steps = 0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        token = _METER.set(self)
+        try:
+            yield
+        finally:
+            _METER.reset(token)
+
+
 def probe(claim: tm.Claim) -> bool | None:
     """Whether it holds at a few points of random models; None if it has a value at none."""
-    found = None
-    try:
-        with ctx.workprec(BALL_BITS):
-            for point in _points(claim):
-                if differs(point, claim):
-                    return False
-                found = True
-    except (Inexact, RecursionError):
-        return None
-    except TooLarge:
-        pass
+    found, steps = _probed(claim)
+    if meter := _METER.get():
+        meter.steps += steps
     return found
 
 
-@lru_cache(maxsize=64)
-def _world(
-    model: Model, shape: Shape, trial: int, sets: int
-) -> tuple[list[Distribution], dict[object, Number]]:
+@lru_cache(maxsize=16_384)
+def _probed(claim: tm.Claim) -> tuple[bool | None, int]:
+    found, budget, parts = None, Budget(PROBE_STEPS), list(tm.walk(claim, unfold=True))
+    try:
+        with ctx.workprec(BALL_BITS):
+            for point in _points(claim, parts, budget):
+                if not (found := not differs(point, claim)):
+                    break
+    except (Inexact, RecursionError):
+        found = None
+    except TooLarge:
+        pass
+    return found, len(parts) + PROBE_STEPS - max(0, budget.left)
+
+
+@dataclass(frozen=True)
+class _World:
     """Some tables, and the values that names have had on them and on their one sequence."""
-    return [drawn(model, shape, trial, f"{trial} {n}", FINE) for n in range(sets)], {}
+
+    versions: Sequence[Distribution]
+    values: dict[object, tuple[Number, int]] = field(default_factory=dict)  # each with its cost
 
 
-def _points(claim: tm.Claim) -> Iterator[Point]:
-    parts, model = list(tm.walk(claim, unfold=True)), claim.model
+@lru_cache(maxsize=64)
+def _world(model: Model, shape: Shape, trial: int, sets: int) -> _World:
+    return _World([drawn(model, shape, trial, f"{trial} {n}", FINE) for n in range(sets)])
+
+
+@dataclass
+class _Remembering(Evaluator):
+    """Pays for a known value what it first cost, so that no probe depends on earlier ones."""
+
+    world: _World = field(kw_only=True)
+
+    def body(self, definition: tm.Definition, scope: Scope) -> Number:
+        if self.versions is not self.world.versions or not _has_a_fixed_cost(definition):
+            return super().body(definition, scope)
+        if known := self.world.values.get(key := (definition, *scope.items())):
+            self.budget.spend(known[1])
+            return known[0]
+        before = self.budget.left
+        value = super().body(definition, scope)
+        self.world.values[key] = value, before - self.budget.left
+        return value
+
+
+@lru_cache(maxsize=4096)
+def _has_a_fixed_cost(definition: tm.Definition) -> bool:
+    """An evaluator works these parts out only once, so their cost depends on what came before."""
+    return not tm.uses(definition.body, tm.Apply, tm.Inverse)
+
+
+def _points(claim: tm.Claim, parts: list[object], budget: Budget) -> Iterator[Point]:
+    model = claim.model
     folds = [part for part in parts if isinstance(part, tm.Fold)]
     # Two choices, or two sides with an indicator, often agree by chance.
     piecewise = any(fold.op in (tm.Op.MAX, tm.Op.ARGMAX) for fold in folds) or model.assumptions
@@ -74,23 +127,23 @@ def _points(claim: tm.Claim) -> Iterator[Point]:
         placings(claim, tm.free_times(claim), shape.length),
         key=lambda at: sum(abs(2 * t - 5) for t in at.values()),
     )
-    budget = Budget(PROBE_STEPS)
+    placed, sets = dict(enumerate(times)), parameter_sets(claim)
     for trial in range(trials):
-        versions, applied = _world(model, shape, trial, parameter_sets(claim))
-        found = 0
-        for number, at in enumerate(times):
-            evaluator = Evaluator(versions, _chooser(shape, trial, number), budget, applied=applied)
+        world, found = _world(model, shape, trial, sets), 0
+        applied: dict[object, Number] = {}
+        for number, at in list(placed.items()):
+            choose = _chooser(shape, trial, number)
+            evaluator = _Remembering(world.versions, choose, budget, applied=applied, world=world)
             try:
-                yield Point(
-                    (), at, evaluator.value(claim.left, at), evaluator.value(claim.right, at)
-                )
+                left, right = evaluator.value(claim.left, at), evaluator.value(claim.right, at)
+            except Outside:
+                del placed[number]
             except Undefined:
                 continue
-            except (TooLarge, Inexact, RecursionError):
-                applied.clear()  # some of its values were left unfinished
-                raise
-            if (found := found + 1) == _PLACINGS:
-                break
+            else:
+                yield Point((), at, left, right)
+                if (found := found + 1) == _PLACINGS:
+                    break
 
 
 def _chooser(shape: Shape, trial: int, number: int) -> Callable[[Key], int]:

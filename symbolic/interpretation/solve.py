@@ -5,20 +5,24 @@ A meaning is changed only where that makes more of the scope true than a slip wo
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from math import inf
 
 from .. import terms as tm
-from ..limits import SCOPE_PROBES
+from ..limits import SCOPE_STEPS, SCOPE_STEPS_EACH
 from ..reading.relations import EQUATIONS, PROPORTIONAL, Relation
 from ..terms import Name
 from .candidates import chooses
 from .claims import Interpretation
-from .glossary import Basis, Glossary, Meaning, Sense
+from .glossary import Basis, Glossary, Meaning, Sense, names_in
+from .probe import Meter
 from .senses import Names
 
+_RESOLVING = 20  # the operations that putting in one meaning costs
+_NEAR = 4  # levels of definitions; a usual quantity is never written at a greater depth
 _PAIRED = 8  # of each name's candidates, when two unknown names are solved for at once
 
 
@@ -39,12 +43,14 @@ class Rival:
 def _weight(relations: tuple[Relation, ...], name: Name) -> int:
     """One member that stands in two steps is one witness, and so is a step that is repeated."""
     relations = tuple({relation.sides: relation for relation in relations}.values())
+    if len(relations) < 2:
+        return len(relations)
     direct = [r for r in relations if name in r.names]
     members = {
         side
         for r in direct
         for side in r.readings
-        if side.value and name in set(tm.walk(side.value.term))
+        if side.value and name in names_in(side.value.term)
     }
     return min(len(direct), len(members)) + len(relations) - len(direct)
 
@@ -77,6 +83,8 @@ class Solution:
             and not (r.has_decimals or r.passage.words.doubt)
         ]
         self._known: dict[tuple[object, ...], bool] = {}
+        self._costs: dict[Relation, int] = {}  # of a look at each step
+        self._trials = Meter()  # of other meanings than the chosen ones
         self._rivals: dict[Name, list[Rival]] = {}
         for _ in range(3):
             if (
@@ -105,23 +113,29 @@ class Solution:
 
     def holds(self, relation: Relation, glossary: Glossary | None = None) -> bool:
         glossary = glossary or self.glossary
-        senses = [
-            glossary.senses.get(name) for name in sorted(glossary.reach(relation.names), key=repr)
-        ]
-        if any(sense and relation in sense.statements for sense in senses):
+        senses = [(name, glossary.senses.get(name)) for name in glossary.reach(relation.names)]
+        if any(sense and relation in sense.statements for _, sense in senses):
             return True
-        key = (relation, *(sense and sense.meaning for sense in senses))
-        if key not in self._known:
-            spent = len(self._known) > SCOPE_PROBES and glossary is not self.glossary
-            self._known[key] = not spent and replace(self.interpretation, glossary=glossary).holds(
-                relation
-            )
-        return self._known[key]
+        key = (relation, frozenset([(name, sense and sense.meaning) for name, sense in senses]))
+        if (known := self._known.get(key)) is not None:
+            return known
+        if glossary is self.glossary:
+            with (meter := Meter()).running():
+                known = self.interpretation.holds(relation)
+            self._costs[relation] = meter.steps
+        elif self.is_exhausted:
+            return False
+        else:
+            self._trials.steps += _RESOLVING * len(senses)
+            with self._trials.running():
+                known = replace(self.interpretation, glossary=glossary).holds(relation)
+        self._known[key] = known
+        return known
 
     @property
     def is_exhausted(self) -> bool:
         """Whether the limit on work cut the search for other meanings short."""
-        return len(self._known) > SCOPE_PROBES
+        return self._trials.steps > SCOPE_STEPS + SCOPE_STEPS_EACH * len(self.steps)
 
     def unknown(self, relation: Relation) -> list[Name]:
         return sorted(self.glossary.reach(relation.names) - self.glossary.senses.keys(), key=repr)
@@ -140,7 +154,7 @@ class Solution:
     def rivals(self, name: Name) -> list[Rival]:
         """The senses that would make some failing step true, the best first."""
         if name not in self._rivals:
-            self._rivals[name] = sorted(self._tried(name), key=lambda rival: -rival.gain)
+            self._rivals[name] = self._tried(name, lambda sense: -inf)
         return self._rivals[name]
 
     def _using(self, name: Name) -> list[Relation]:
@@ -162,21 +176,47 @@ class Solution:
         if written_sense := self.names.as_written(name, self.glossary):
             yield written_sense
 
-    def _tried(self, name: Name) -> Iterator[Rival]:
+    def _tried(self, name: Name, needed: Callable[[Sense], float]) -> list[Rival]:
+        """The rivals, the best first. One is given up as soon as it cannot gain what is needed."""
         current, using = self.glossary.senses.get(name), self._using(name)
         steps = [r for r in using if not (current and r in current.statements)]
         failing = [r for r in steps if not self.holds(r) and set(self.unknown(r)) <= {name}]
-        true = [r for r in steps if self.holds(r)]
+        true = [r for r in steps if self.holds(r)] if failing else []
         cheap = [r for r in failing if not _sums_over_paths(r)]
+        most, found = _weight(tuple(failing), name), []
         for sense in self._options(name, failing) if failing else ():
-            if current and sense.meaning.body == current.meaning.body:
+            if (current and sense.meaning.body == current.meaning.body) or most < needed(sense):
                 continue
             trial = self.glossary.giving(name, sense)
             # Dear steps are tried only with a meaning that keeps the first true one true.
             hopeful = len(cheap) == len(failing) or len(true) < 2 or self.holds(true[0], trial)
-            tried = (r for r in (failing if hopeful else cheap) if r not in sense.statements)
-            if mended := tuple(r for r in tried if self.holds(r, trial)):
-                yield Rival(name, sense, mended, tuple(r for r in true if not self.holds(r, trial)))
+            tried = [r for r in (failing if hopeful else cheap) if r not in sense.statements]
+            if rival := self._rival(
+                Rival(name, sense, tuple(tried), ()), true, trial, needed(sense)
+            ):
+                found.append(rival)
+        return sorted(found, key=lambda rival: -rival.gain)
+
+    def _rival(
+        self, hope: Rival, true: list[Relation], trial: Glossary, needed: float
+    ) -> Rival | None:
+        """What is left of the hope that a sense mends some steps and breaks none."""
+        mended, broken, loss = dict.fromkeys(hope.mended), set[Relation](), 0
+        steps = [*hope.mended, *true]
+        if needed > -inf:  # the cheap steps often settle it
+            steps.sort(key=lambda relation: self._costs.get(relation, 0))
+        for relation in steps:
+            if not mended or len(mended) - loss < needed:
+                return None
+            if self.holds(relation, trial):
+                continue
+            if relation in mended:
+                del mended[relation]
+            else:
+                broken.add(relation)
+                loss = _weight(tuple(broken), hope.name) if needed > -inf else 0
+        rival = replace(hope, mended=tuple(mended), broken=tuple(r for r in true if r in broken))
+        return rival if mended and rival.gain >= needed else None
 
     def _adopt(self, name: Name, sense: Sense) -> None:
         self.interpretation = replace(
@@ -185,13 +225,14 @@ class Solution:
         self._rivals.clear()
 
     def _improve(self, name: Name) -> bool:
-        current, rivals = self.glossary.senses.get(name), self.rivals(name)
+        current = self.glossary.senses.get(name)
         if current and current.basis is Basis.STATED and current.earlier is None:
-            return self._blame(name, current, rivals)
+            return self._blame(name, current)
         written = self.names.as_written(name, self.glossary)
         weak = not current or (
             current.basis in (Basis.COMMON, Basis.SOLVED) and not self.support(name)
         )
+        rivals = self._tried(name, lambda sense: -inf if sense.statements else 2 - weak)
         # What is written bears itself out, so it counts for a little more than the steps it mends.
         best = max(rivals, key=lambda r: r.gain + 0.6 * len(r.sense.statements), default=None)
         needed = 1 if weak or (best and best.sense.statements and not best.broken) else 2
@@ -211,34 +252,46 @@ class Solution:
             return False
         return True
 
-    def _blame(self, name: Name, stated: Sense, rivals: list[Rival]) -> bool:
+    def _blame(self, name: Name, stated: Sense) -> bool:
         """A definition is at fault if the formulas need the usual meaning, and none needs it."""
         usual = self.before.senses.get(name) or self.names.usual(name, self.glossary)
         body = stated.meaning.body
+        # A definition that names a second set of parameters does so on purpose.
+        version = max(getattr(part, "version", 0) for part in tm.walk(body))
+        if not stated.statements or version > 1 or all(map(self.holds, self._using(name))):
+            return False
         odd = (
-            rivals
-            and name.sorts
+            name.sorts
             and not usual
             and not tm.uses(body, tm.Use)
             and not self.names.is_usual(name, stated)
         )
-        # A definition that names a second set of parameters does so on purpose.
-        version = max(getattr(part, "version", 0) for part in tm.walk(body))
-        for rival in rivals if stated.statements and version < 2 else ():
+        needed = 2 if isinstance(body, tm.Entry) else 1
+        statement, whole = stated.statements[0], not tm.uses(body, tm.Use)
+
+        def is_near(meant: Meaning) -> bool:
+            alike = odd and meant.label and tm.uses(meant.body, tm.Log) == tm.uses(body, tm.Log)
+            return bool(alike)
+
+        def least(sense: Sense) -> float:
+            meant = sense.meaning
+            if usual and meant.body == usual.meaning.body:
+                return -inf
+            return needed if is_near(meant) else 2 if whole and meant.label else inf
+
+        for rival in self._tried(name, least):
             meant, trial = rival.sense.meaning, self.glossary.giving(name, rival.sense)
             expected = usual and meant.body == usual.meaning.body
-            near = odd and meant.label and tm.uses(meant.body, tm.Log) == tm.uses(body, tm.Log)
-            needed = 2 if isinstance(body, tm.Entry) else 1
-            if expected and self.holds(stated.statements[0], trial):
+            if expected and self.holds(statement, trial):
                 if version:
                     continue  # the two differ only in that one names its parameters
                 # It is the usual meaning, written in a form that has no value at some time.
                 self._adopt(name, replace(stated, meaning=meant))
                 return True
-            whole = meant.label and not tm.uses(body, tm.Use)
-            unheeded = whole and not rival.broken and _follows(rival, stated.statements[0])
-            if unheeded or ((expected or near) and rival.gain >= needed + 2 * len(rival.broken)):
-                self.blamed[stated.statements[0]] = name, stated.meaning
+            unheeded = whole and meant.label and not rival.broken and _follows(rival, statement)
+            likely = expected or is_near(meant)
+            if unheeded or (likely and rival.gain >= needed + 2 * len(rival.broken)):
+                self.blamed[statement] = name, stated.meaning
                 self._adopt(name, Sense(rival.sense.meaning, Basis.STATED))
                 return True
         return False
@@ -273,6 +326,7 @@ class Solution:
                 or sense.basis is not Basis.STATED
                 or sense.guesses
                 or sense.meaning.fixed
+                or self.glossary.depth(name) > _NEAR
             ):
                 continue
             (statement,) = sense.statements

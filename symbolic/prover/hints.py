@@ -7,6 +7,7 @@ from itertools import combinations
 
 from .. import terms as tm
 from ..engines.refuter import mentioned_times, plausible
+from ..limits import HINT_STEPS, Budget
 from ..model import Model
 from ..terms import LAST, Event, Path, Prob, Time
 from .blocks import Causal
@@ -35,12 +36,13 @@ def potentials(name: str, body: tm.Term, model: Model) -> Iterator[tm.Term]:
             fixed.setdefault(part.sort, tm.holds_value(tm.ALWAYS, part))
     ahead = any(time.var == name and time.offset > 0 for time in mentioned_times(body, {}))
     divides = any(isinstance(part, tm.Pow) for part in parts)
+    work = Budget(HINT_STEPS)
     for shift in (0, 1, -1) if ahead else (0, -1):
         for events, given in _shapes(model, _children(body, model), Time(name, shift)):
             probability = Prob(tuple(events), (*given, *fixed.values()), version)
             for guess in [probability, tm.inverse(probability)][: 1 + divides]:
                 before = tm.at_time(guess, name, Time(name, -1))
-                if plausible(tm.Claim(tm.times(body, before), guess, model)):
+                if plausible(tm.Claim(tm.times(body, before), guess, model), work):
                     yield guess
 
 

@@ -19,6 +19,7 @@ from .translate import Translator
 
 # Candidates for a potential of a product's body. Nothing that they say is trusted.
 Hints = Callable[[str, tm.Term, Model], Iterable[tm.Term]]
+_REWRITES = 4  # of the whole claim, which are not charged to the budget
 
 
 @dataclass(frozen=True)
@@ -31,23 +32,37 @@ class Proof:
 def prove(claim: tm.Claim, hints: Hints) -> Proof | None:
     if tm.uses(claim, tm.When):
         return None  # a recursion is never assumed
+    if _unfolded_size(claim, {}) > PROOF_STEPS // _REWRITES:
+        return None
+    budget = Budget(PROOF_STEPS)
     rules = [_dropping_terms] if claim.at_least else [_by_normal_form, _term_by_term, _part_by_part]
     for lagless in without_lags(claim):
         for form, rule in product(dict.fromkeys([lagless, by_complements(lagless)]), rules):
             try:
-                if cases := rule(form, hints):
+                if cases := rule(form, hints, budget):
                     return Proof(cases)
             except (Unsupported, TooLarge):
                 continue
     return None
 
 
-def _by_normal_form(claim: tm.Claim, hints: Hints, *, total: bool = False) -> int:
+def _unfolded_size(node: object, known: dict[tm.Definition, int]) -> int:
+    """With each name written out, which multiplies the size at each level of definitions."""
+    size = 0
+    for part in tm.walk(node):
+        if isinstance(part, tm.Definition) and part not in known:
+            known[part] = PROOF_STEPS  # a recursion has no end
+            known[part] = _unfolded_size(part.body, known)
+        size += known[part] if isinstance(part, tm.Definition) else 1
+    return size
+
+
+def _by_normal_form(claim: tm.Claim, hints: Hints, budget: Budget, *, total: bool = False) -> int:
     """The number of cases in which both sides exist, or 0 if they differ in one.
 
     With `total`, the right side must also exist wherever the left does.
     """
-    comparison = _Comparison(claim, hints, total)
+    comparison = _Comparison(claim, hints, budget, total)
     spans = initial_spans(tm.free_times(claim))  # also those of the stated ranges
     while True:
         try:
@@ -65,9 +80,9 @@ def _by_normal_form(claim: tm.Claim, hints: Hints, *, total: bool = False) -> in
 class _Comparison:
     """The two sides of one claim, held against each other on one timeline at a time."""
 
-    def __init__(self, claim: tm.Claim, hints: Hints, total: bool) -> None:
+    def __init__(self, claim: tm.Claim, hints: Hints, budget: Budget, total: bool) -> None:
         self.claim, self.hints, self.total = claim, hints, total
-        self.algebra = Algebra(Budget(PROOF_STEPS))
+        self.algebra = Algebra(budget)
         self.networks: dict[object, Poly] = {}
         self.numbers: dict[object, int] = {}
         self.merged: dict[Index, Index] = {}
@@ -113,6 +128,7 @@ class _Comparison:
 @lru_cache(maxsize=1024)
 def _potential(name: str, body: tm.Term, model: Model, hints: Hints) -> tm.Term | None:
     """G such that, wherever body(u) exists, G(u) / G(u-1) exists and equals it."""
+    budget = Budget(PROOF_STEPS)
     for candidate in hints(name, body, model):
         before = tm.at_time(candidate, name, tm.Time(name, -1))
         ratio = tm.Claim(body, tm.times(candidate, tm.inverse(before)), model)
@@ -121,7 +137,11 @@ def _potential(name: str, body: tm.Term, model: Model, hints: Hints) -> tm.Term 
         bare = candidate.base if isinstance(candidate, tm.Pow) else candidate
         plain = isinstance(bare, tm.Prob) and _is_possible(bare, model)
         plain &= {p for p in tm.walk(bare) if isinstance(p, tm.Lit)} <= set(tm.walk(opened(body)))
-        if plain and tm.free_times(bare) == [name] and _by_normal_form(ratio, hints, total=True):
+        if (
+            plain
+            and tm.free_times(bare) == [name]
+            and _by_normal_form(ratio, hints, budget, total=True)
+        ):
             return candidate
     return None
 
@@ -136,7 +156,7 @@ def _is_possible(probability: tm.Prob, model: Model) -> bool:
     )
 
 
-def _term_by_term(claim: tm.Claim, hints: Hints) -> int:
+def _term_by_term(claim: tm.Claim, hints: Hints, budget: Budget) -> int:
     """Sums over the same times are equal if their terms are."""
     name = "term of the sum"  # no formula can spell this
     sides: dict[tuple[tm.Time, tm.Time], tuple[list[tm.Term], list[tm.Term]]] = {}
@@ -151,11 +171,11 @@ def _term_by_term(claim: tm.Claim, hints: Hints) -> int:
         since = [start, tm.Time("")] if start.var else [start]
         ordered = (*claim.ordered, *((s, tm.Time(name)) for s in since), (tm.Time(name), stop))
         terms = tm.Claim(tm.Add(tuple(left)), tm.Add(tuple(right)), claim.model, ordered)
-        cases.append(_by_normal_form(terms, hints))
+        cases.append(_by_normal_form(terms, hints, budget))
     return sum(cases) if all(cases) else 0
 
 
-def _part_by_part(claim: tm.Claim, hints: Hints) -> int:
+def _part_by_part(claim: tm.Claim, hints: Hints, budget: Budget) -> int:
     """Two argmaxes of one function are equal, and so are two quotients of equal parts."""
     pairs: list[tuple[tm.Term, tm.Term]]
     match opened(claim.left), opened(claim.right):
@@ -173,17 +193,17 @@ def _part_by_part(claim: tm.Claim, hints: Hints) -> int:
     cases = []
     for left, right in pairs:
         part = replace(claim, left=left, right=right)
-        cases.append(_term_by_term(part, hints) or _by_normal_form(part, hints))
+        cases.append(_term_by_term(part, hints, budget) or _by_normal_form(part, hints, budget))
     return sum(cases) if all(cases) else 0
 
 
-def _dropping_terms(claim: tm.Claim, hints: Hints) -> int:
+def _dropping_terms(claim: tm.Claim, hints: Hints, budget: Budget) -> int:
     """A sum of terms that are not negative is at least any one of them, and so is a maximum."""
     equation, term = replace(claim, at_least=False), opened(claim.right)
     domains: list[tm.Domain] = []
     if term == tm.ZERO and never_negative(claim.left):
         return 1
-    if cases := _by_normal_form(equation, hints):
+    if cases := _by_normal_form(equation, hints, budget):
         return cases
     while isinstance(term, tm.Fold) and term.op is tm.Op.MAX:
         domains.insert(0, term.domain)
@@ -198,6 +218,6 @@ def _dropping_terms(claim: tm.Claim, hints: Hints) -> int:
             whole = term
             for domain in (*domains, *more):
                 whole = tm.Fold(op, domain, whole)
-            if cases := _by_normal_form(replace(equation, right=whole), hints, total=True):
+            if cases := _by_normal_form(replace(equation, right=whole), hints, budget, total=True):
                 return cases
     return 0

@@ -64,7 +64,8 @@ def timelines(claim: Claim, spans: Spans) -> Iterator[Timeline]:
     names = [name for name in spans if name not in ("", LENGTH)]
     reach = claim.model.longest_lag
     longest = sum(len(span) + reach for span in spans.values()) - reach
-    if longest > TIME_SPAN or longest ** len(names) > 20 * ARRANGEMENTS:
+    widest = max(map(len, spans.values())) - 1  # a product may add the time before its first
+    if widest > TIME_SPAN or longest ** len(names) > 20 * ARRANGEMENTS:
         raise TooLarge("the step mentions too many times")
     budget = Budget(ARRANGEMENTS)
     for length in range(1, longest + 1):

@@ -77,14 +77,14 @@ def _decide(claim: Claim) -> Decision:
         if claim.model.assumptions:
             freely = _decide(_without_assumptions(claim))
             return Open(UNSATISFIED) if isinstance(freely, Fails) else freely
-        if not found.finished:
-            return Open("it needs more work than the limit allows")
+        if found.stopped:
+            return Open(found.stopped)
         return Open("its sides have no value at the sizes tried") if proof else Nowhere()
     if not proof and (claim.at_least or any(map(_has_any_sign, walk(claim, unfold=True)))):
         return Open("no rule proves it, and trying numbers cannot show that it holds")
-    enough = found.finished or found.shapes[0].length >= convincing_length(claim, found.shortest)
+    enough = not found.stopped or found.shapes[0].length >= convincing_length(claim, found.shortest)
     if not proof and not enough:
-        return Open("it needs more work than the limit allows")
+        return Open(found.stopped)
     # An off-by-one in a product leaves only the empty product, where the step says nothing.
     if found.overshoots:
         return Open(

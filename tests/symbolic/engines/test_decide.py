@@ -152,5 +152,5 @@ def test_a_search_that_stops_before_the_times_are_apart_passes_nothing(patch):
     # It holds up to length 3, where the window and the two ends cover every symbol.
     sides = map(language.p, ("z_t | x_1:T", "z_t | x_1 x_t:t+1 x_T"))
     step = convert.claim_of(language.Step(models.FAMILIES["autoregressive"], *sides))
-    patch("search", lambda *_, **__: Search(shapes=[sized(2, 3, 4)], shortest=2, finished=False))
-    assert "more work" in decide(step).reason
+    patch("search", lambda *_, **__: Search(shapes=[sized(2, 3, 4)], shortest=2, stopped="spent"))
+    assert decide(step).reason == "spent"
