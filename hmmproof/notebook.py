@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,29 +14,23 @@ from IPython.display import display
 
 from .checking import Report
 from .settings import declarations_for
-from .symbolic.check import check
+from .symbolic.check import cell_checker
+from .symbolic.notebook.cells import Cell, checked
 from .symbolic.report import FileReport, Verdict
-from .symbolic.sources.document import Formula, Item, Prose, Source, Unreadable
+from .symbolic.sources.document import Prose, Source, Unreadable
 from .symbolic.sources.markdown import read_snippet
-from .symbolic.syntax.definitions import DEFINER
+from .symbolic.sources.project import with_plain_newlines
 
 NAME = "<notebook>"
 _FLAGS = ("--strict", "--allow-unchecked")
 _LOADS = re.compile(r"^[ \t]*%load_ext[ \t]+hmmproof(?:\.notebook)?\s*$", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class _Cell:
-    items: list[Item]
-    supplies: bool = False  # it defines or declares something
-    expected: frozenset[tuple[int | None, int]] = frozenset()  # the lines that fail as marked
-
-
 class Cells:
     """The cells that have been checked, in the order of their first runs."""
 
     def __init__(self) -> None:
-        self._cells: dict[Hashable, _Cell] = {}
+        self._cells: dict[Hashable, Cell] = {}
 
     def __len__(self) -> int:
         return len(self._cells)
@@ -49,41 +43,33 @@ class Cells:
         keys = list(self._cells)
         position = keys.index(key) if key in keys else len(keys)
         above, below = keys[:position], keys[position + 1 :]
+        source = Source(NAME, with_plain_newlines(text), number, on_topic=True)
         try:
-            items = [*read_snippet(Source(NAME, text, number)), Prose("\n\n")]
-            reports = self._after(above, items)
-            if lifted := self._put_in_above(above, below, items, _gaps(reports)):
-                reports = self._after(above + lifted, items)
+            cell, reports = self._after(above, source)
+            if lifted := self._put_in_above(above, below, source, _gaps(reports)):
+                cell, reports = self._after(above + lifted, source)
                 order = dict.fromkeys([*above, *lifted, key, *below])
                 self._cells = {other: self._cells[other] for other in order}
         except Unreadable as error:
-            self._cells[key] = _Cell([])
-            return [FileReport(NAME, error=str(error))]
-        steps = [step for report in reports for step in report.steps]
-        self._cells[key] = _Cell(
-            items,
-            any(not isinstance(item, Formula | Prose) for item in items)
-            or bool(DEFINER.search(text))
-            or not steps
-            or any(step.verdict is Verdict.DEFINITION for step in steps),
-            frozenset((s.cell, s.right.line) for s in steps if s.expected is not None),
-        )
-        return [self._as_shown(report, above) for report in reports]
+            cell, reports = Cell(source), [FileReport(NAME, error=str(error))]
+        self._cells[key] = cell
+        # A cell's own rows need no number.
+        return [replace(r, steps=tuple(replace(s, cell=None) for s in r.steps)) for r in reports]
 
     def forget(self, key: Hashable) -> None:
         self._cells.pop(key, None)
 
     def _put_in_above(
-        self, above: list[Hashable], below: list[Hashable], items: list[Item], gaps: int
+        self, above: list[Hashable], below: list[Hashable], source: Source, gaps: int
     ) -> list[Hashable]:
         """The kernel is not told where a cell stands. Those that fill its gaps stand above it."""
-        needed = [key for key in below if self._cells[key].supplies]
+        needed = [key for key in below if self._cells[key].declares or self._cells[key].defines]
         if not (gaps and needed):
             return []
 
         def gaps_with(keys: list[Hashable]) -> int:
             try:
-                return _gaps(self._after(above + keys, items))
+                return _gaps(self._after(above + keys, source)[1])
             except Unreadable:
                 return gaps
 
@@ -95,20 +81,9 @@ class Cells:
                 needed = others
         return needed
 
-    def _after(self, keys: list[Hashable], items: list[Item]) -> list[FileReport]:
-        context = [item for key in keys for item in self._cells[key].items]
-        return check(NAME, items, declarations_for(Path(NAME)), on_topic=True, context=context)
-
-    def _as_shown(self, report: FileReport, above: list[Hashable]) -> FileReport:
-        """A cell's rows need no number, and a fault that is marked above is no news."""
-        marked = {line for key in above for line in self._cells[key].expected}
-        return replace(
-            report,
-            steps=tuple(replace(step, cell=None) for step in report.steps),
-            problems=tuple(
-                p for p in report.problems if not (p.place and (p.cell, p.place.line) in marked)
-            ),
-        )
+    def _after(self, keys: list[Hashable], source: Source) -> tuple[Cell, list[FileReport]]:
+        items, above = [*read_snippet(source), Prose("\n\n")], [self._cells[key] for key in keys]
+        return checked(source, items, above, cell_checker(NAME, declarations_for(Path(NAME))))
 
 
 def _gaps(reports: list[FileReport]) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from itertools import groupby
 
@@ -16,11 +17,15 @@ from .explain.steps import bare_step, explained, place, with_cancelling
 from .gaps import Gap
 from .interpretation.scopes import Scope, scopes
 from .notation.declarations import Declarations
+from .notebook.cells import Checker, Judged
+from .notebook.saved import IGNORED, check_notebook, has_check_cells
 from .reading.relations import Relation
 from .report import FileReport, ModelReport, Problem, Side, Step, Verdict
 from .sources.document import Directive, Formula, Item
 from .verdicts.examples import Examples
 from .verdicts.judge import Judge
+
+Progress = Callable[[int, int], None]
 
 
 def check(
@@ -29,19 +34,35 @@ def check(
     declarations: Declarations,
     *,
     on_topic: bool = False,
-    context: Iterable[Item] = (),
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> list[FileReport]:
     """One report for the file, then one for each file that it includes.
 
     `on_topic` says that the formulas are about an HMM even if nothing in them shows it.
-    `context` comes before the items: it defines and declares, and gets no verdicts.
     `progress` is told how many steps have been decided, and of how many.
     """
+    if has_check_cells(items := list(items)):
+        return check_notebook(items, cell_checker(path, declarations), progress)
+    return _checked(path, declarations, items, [], on_topic=on_topic, progress=progress)[0]
+
+
+def cell_checker(path: str, declarations: Declarations) -> Checker:
+    return partial(_checked, path, declarations, on_topic=True, progress=lambda done, total: None)
+
+
+def _checked(
+    path: str,
+    declarations: Declarations,
+    items: list[Item],
+    context: list[Item],
+    *,
+    on_topic: bool,
+    progress: Progress,
+) -> tuple[list[FileReport], list[Judged]]:
+    """`context` comes before the items: it defines and declares, and gets no verdicts."""
     document = Document(declarations)
     document.take(context, judged=False)
     document.take(items)
-    on_topic = on_topic or any(source.on_topic for source in document.sources)
     interpreted = list(scopes(*document.read(on_topic=on_topic), on_topic=on_topic))
 
     paths = dict.fromkeys([path, *(source.path for source in document.sources)])
@@ -67,7 +88,7 @@ def check(
     claiming = [pair[1] for _, pair, step in placed if pair and step.verdict is not Verdict.SKIPPED]
     described = notation.describe(list(dict.fromkeys(claiming)))
     first = claiming[0].relations[0].passage.notation.values.first if claiming else 1
-    return [
+    reports = [
         FileReport(
             name,
             tuple(found),
@@ -80,6 +101,7 @@ def check(
         )
         for name, found in steps.items()
     ]
+    return reports, [(*pair, step) for _, pair, step in placed if pair]
 
 
 def _at(mark: Directive, message: str) -> Problem:
@@ -99,13 +121,7 @@ def _steps(document: Document, interpreted: list[Scope], earlier: Earlier) -> It
             if chain.formulas[relation.number + 1] not in document.judged:
                 continue
             if relation.number in ignored:
-                judged.append(
-                    (
-                        relation,
-                        scope,
-                        bare_step(relation, Verdict.SKIPPED, "is marked to be ignored"),
-                    )
-                )
+                judged.append((relation, scope, bare_step(relation, Verdict.SKIPPED, IGNORED)))
             else:
                 judged.append((relation, scope, _step(judge, relation, scope)))
         for (relation, scope, _), step in zip(

@@ -74,7 +74,7 @@ class Document:
                     self.sources[item.source] = None
                     self.judged.setdefault(item, len(self.judged))
                     self.marks.saw(item)
-            elif not (self.marks if judged else Marks()).take(item):
+            elif isinstance(item, Directive) and not (self.marks if judged else Marks()).take(item):
                 self._obey(item)
 
     def read(self, *, on_topic: bool) -> tuple[dict[Section, Content], list[Passage]]:

@@ -146,7 +146,14 @@ class Prose:
             object.__setattr__(self, "text", _EMOJI.sub("¤", self.text))
 
 
-Item = Formula | Directive | Heading | Prose
+@dataclass(frozen=True)
+class CellStart:
+    """The items up to the next of these are those of one cell of a notebook."""
+
+    source: Source
+
+
+Item = Formula | Directive | Heading | Prose | CellStart
 
 
 def directive(source: Source, start: int, comment: str) -> Iterator[Directive]:

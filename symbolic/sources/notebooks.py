@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from .document import Item, Prose, Source, Unreadable, blanked
+from .document import CellStart, Item, Prose, Source, Unreadable, blanked
 from .markdown import read_markdown, read_snippet
 from .project import Project, with_plain_newlines
 from .rst import read_rst
@@ -46,16 +46,18 @@ def read_notebook(path: str, text: str, project: Project) -> Iterator[Item]:
     for number, cell in enumerate(cells, 1):
         body = _HALF_CHARACTER.sub("\ufffd", with_plain_newlines("".join(cell.source)))
         declared = str(cell.metadata.get("format") or cell.metadata.get("raw_mimetype"))
-        if cell.cell_type == "markdown":
-            yield from read_markdown(Source(path, body, number), project)
-        elif cell.cell_type == "raw" and declared in _RAW:
-            yield from _RAW[declared](Source(path, body, number), project)
-        elif cell.cell_type == "code" and (magic := _MAGIC.match(body)):
+        magic = _MAGIC.match(body) if cell.cell_type == "code" else None
+        if magic:
             body = blanked(magic[0]) + body[magic.end() :]
-            source = Source(path, body, number, on_topic=magic[1] == "check")
-            yield from (
-                read_markdown(source, project) if magic[1] == "markdown" else read_snippet(source)
-            )
+        kind = magic[1] if magic else cell.cell_type
+        source = Source(path, body, number, on_topic=bool(magic) and kind == "check")
+        found: Iterable[Item]
+        if kind == "markdown":
+            found = read_markdown(source, project)
+        elif kind == "raw" and declared in _RAW:
+            found = _RAW[declared](source, project)
+        elif magic:
+            found = read_snippet(source)
         else:
             continue
-        yield Prose("\n\n")
+        yield from (CellStart(source), *found, Prose("\n\n"))

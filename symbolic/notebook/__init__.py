@@ -1,0 +1,1 @@
+"""Notebooks, whose `%%check` cells get the same verdicts in a kernel and from the saved file."""

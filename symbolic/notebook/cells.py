@@ -1,0 +1,134 @@
+"""Checks a `%%check` cell after those above it: the one way, for a kernel and for a saved notebook.
+
+A kernel is shown no Markdown and no later cell, so neither may bear on such a cell's verdicts.
+Nor is it read after all the cells above, which would make a notebook quadratic, but only after
+those that can matter to it.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..interpretation.scopes import Scope
+from ..marks import Marks
+from ..reading.relations import Relation
+from ..report import FileReport, Step, Verdict
+from ..sources.document import Directive, Formula, Heading, Item, Source
+from ..syntax.definitions import DEFINER
+from ..terms import Name, Use
+
+Judged = tuple[Relation, Scope, Step]
+# Checks some items after a context, which gets no verdicts.
+Checker = Callable[[list[Item], list[Item]], tuple[list[FileReport], list[Judged]]]
+
+_FEW = 3  # of the first and of the latest cells: of all, and of those that use a name
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """A checked cell, with what later ones need to know of it."""
+
+    source: Source
+    items: Sequence[Item] = ()
+    declares: bool = False  # something that is no name's meaning, and so may matter anywhere
+    model: object = None  # what its last claim is about
+    defines: frozenset[str] = frozenset()
+    uses: frozenset[str] = frozenset()
+    rests_on: frozenset[Source] = frozenset()  # the cells with the definitions that it used
+    expected: frozenset[tuple[int | None, int]] = frozenset()  # the lines that fail as marked
+
+
+def checked(
+    source: Source, items: list[Item], above: Sequence[Cell], check: Checker
+) -> tuple[Cell, list[FileReport]]:
+    """Raises `Unreadable`."""
+    text = source.text.lower()
+    # The text shows most of its names. Any other turns up when it has been read.
+    names = {name for name in set[str]().union(*(cell.uses for cell in above)) if name in text}
+    context = _context(above, names)
+    while True:
+        reports, judged = check(items, [item for cell in context for item in cell.items])
+        cell = _described(source, items, reports, judged)
+        names |= cell.uses
+        if (wider := _context(above, names)) == context:
+            break
+        context = wider
+    # A fault that is marked above is no news.
+    marked = {line for each in context for line in each.expected}
+    news = (p for p in reports[0].problems if not (p.place and (p.cell, p.place.line) in marked))
+    return cell, [replace(reports[0], problems=tuple(news)), *reports[1:]]
+
+
+def _context(above: Sequence[Cell], names: set[str]) -> list[Cell]:
+    """The cells that can matter to one that uses these names, in their order."""
+    chosen, model = set(_ends(above)), None
+    using: dict[str, list[Cell]] = defaultdict(list)
+    for cell in above:
+        if cell.declares or cell.model not in (None, model):
+            chosen.add(cell)
+        model = cell.model or model
+        for name in cell.uses & names:
+            using[name].append(cell)
+    for name, cells in using.items():
+        defining = [n for n, cell in enumerate(cells) if name in cell.defines]
+        chosen.update(cells[n] for n in defining[-_FEW:])
+        # The steps that bear a meaning out. Those under a definition that is left out do not.
+        chosen.update(_ends(cells[defining[-_FEW] :] if defining[_FEW:] else cells))
+    needed = {source for cell in chosen for source in cell.rests_on}
+    return [cell for cell in above if cell in chosen or cell.source in needed]
+
+
+def _ends(cells: Sequence[Cell]) -> list[Cell]:
+    return [*cells[:_FEW], *cells[-_FEW:]]
+
+
+def _described(
+    source: Source, items: list[Item], reports: list[FileReport], judged: list[Judged]
+) -> Cell:
+    uses, defines, rests_on = set[str](), set[str](), set[Source]()
+    declares = not judged or len(reports) > 1 or any(map(_declares, items))
+    for relation, scope, step in judged:
+        best = scope.best
+        names = best.glossary.reach(relation.names)
+        uses.update(map(_family, names))
+        for sense in filter(None, map(best.glossary.senses.get, names)):
+            rests_on.update(each.right.member.source for each in sense.statements)
+        if name := best.defining.get(relation):
+            defines.add(_family(name))
+        elif step.verdict is Verdict.SKIPPED or (
+            step.verdict is Verdict.DEFINITION and not step.checked
+        ):
+            declares = True  # a size, a model, an assumption, or the numbers of an example
+        elif not step.verdict.passes:
+            defines.update(map(_family, _head(relation)))  # it may have been meant to define it
+    steps, models = reports[0].steps, reports[0].models
+    return Cell(
+        source,
+        items,
+        declares,
+        replace(models[-1], cell=None, line=0) if models else None,
+        frozenset(defines),
+        frozenset(uses),
+        frozenset(rests_on),
+        frozenset((step.cell, step.right.line) for step in steps if step.expected is not None),
+    )
+
+
+def _declares(item: Item) -> bool:
+    if isinstance(item, Directive):
+        return not Marks().take(item)
+    if isinstance(item, Formula):
+        return bool(DEFINER.search(item.latex))
+    return isinstance(item, Heading)
+
+
+def _head(relation: Relation) -> Iterator[Name]:
+    if not relation.number and (head := relation.left.value) and isinstance(head.term, Use):
+        yield head.term.name
+
+
+def _family(name: Name) -> str:
+    """A name with a hat, or in the other case, takes its meaning from the plain one."""
+    return name.key.replace(name.mark, "", 1).lower()
