@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Set
 from dataclasses import dataclass, replace
 
-from ..syntax.nodes import Kind, Node, Nodes, descend, spelling, split
+from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, spelling, split
 from . import habits, shapes
 from .letters import Letters
 from .mentions import family, mention
@@ -38,6 +38,7 @@ class Speller:
     raised: Container[tuple[str, bool]] = ()  # letters with a raised argument; is it in brackets?
     paired: Container[str] = ()  # the letters that take two subscripts
     indices: Container[str] = ()  # the letters that are a variable's value somewhere
+    labelled: Container[str] = ()  # the letters whose subscripts only tell functions apart
 
     def form(self, row: Nodes, n: int) -> Form | None:
         head, width = row[n], 1
@@ -55,8 +56,10 @@ class Speller:
         if brackets and shapes.superscript(brackets[-1]) and not head.sup:  # b_j(k)^{(n+1)}
             head, power = replace(head, sup=power), ()
         label, below = self._subscript(head)
+        if below and brackets and self._has_a_label(head):
+            label, below = f"_{{{spelling(head.sub)}}}", []
         mark, above, raised = self._superscript(head)
-        pieces = [p for bracket in brackets for p in split(bracket.body, ",", ";", "|") if p]
+        pieces = [p for bracket in brackets for p in self._pieces(bracket)]
         fixed = [piece for piece in pieces if self._is_stretch(piece)]
         parameters = [piece for piece in pieces if self._is_parameter(piece) and piece not in fixed]
         beside = [piece for piece in pieces if piece not in fixed + parameters]
@@ -77,8 +80,41 @@ class Speller:
     def _holds_arguments(self, node: Node) -> bool:
         if not node.is_group() or node.sub or node.accent or not node.body:
             return False
-        pieces = [piece for piece in split(node.body, ",", ";", "|") if piece]
-        return all(map(self._is_simple, pieces)) or bool(self._is_stretch(node.body))
+        return all(self._is_simple(p) or self._is_stretch(p) for p in self._pieces(node))
+
+    def _pieces(self, bracket: Node) -> list[Nodes]:
+        """Its arguments. Dots between two of one variable are filled in, or make a stretch."""
+        found: list[Nodes] = []
+        pieces = [piece for piece in split(bracket.body, ",", ";", "|") if piece]
+        for piece in pieces:
+            dotted = len(found) > 1 and found[-1][0].is_mark(DOTS) and len(found[-1]) == 1
+            if dotted and (run := self._between(found[-2], piece)):
+                del found[-2:]
+                while found and run[0][0].text == found[-1][0].text and _precedes(found[-1], run):
+                    run = self._between(found.pop(), piece)
+                found += run
+            else:
+                found.append(piece)
+        return found
+
+    def _between(self, first: Nodes, last: Nodes) -> list[Nodes]:
+        one, other = first[0], last[0]
+        if first[1:] or last[1:] or one.text != other.text or one.sup + other.sup or one.accent:
+            return []
+        low, high = offset(one.sub), offset(other.sub)
+        if not low or not high or other.accent or not is_variable_of(self.letters, one):
+            return []
+        if numbers := self.letters.numbers(family(one), low, high):
+            return [(replace(one, sub=(replace(one.sub[0], text=str(n)),)),) for n in numbers]
+        colon = replace(one, kind=Kind.MARK, text=":", sub=())
+        return [(replace(one, sub=(*one.sub, colon, *other.sub), end=other.end),)]
+
+    def _has_a_label(self, head: Node) -> bool:
+        """`f_a(x_1)` and `φ_2(x_2)` are functions of their own, and so is `μ_{X_3}(x_3)`."""
+        letters = self.letters
+        random = {*letters.numbered, *letters.timeless, *letters.chains} - {"t"}
+        named = all(n.text.isupper() and family(n) in random for n in head.sub if n.text != ",")
+        return head.text in self.labelled or (named and head.text not in self.paired)
 
     def _is_simple(self, piece: Nodes) -> bool:
         event = piece[1:] and piece[1].is_mark("=") and len(piece) == 3
@@ -193,6 +229,12 @@ class Speller:
             return False
         letter = written.letter
         return letter in letters.times or (letter in self.indices and not written.by)
+
+
+def _precedes(piece: Nodes, run: list[Nodes]) -> bool:
+    """Whether a variable is the one just before a run."""
+    own, start = offset(piece[0].sub), offset(split(run[0][0].sub, ":")[0])
+    return len(piece) == 1 and own is not None and replace(own, by=own.by + 1) == start
 
 
 def unwrapped(nodes: Nodes) -> Nodes:

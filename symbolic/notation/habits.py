@@ -29,6 +29,8 @@ PARAMETERS = WHOLE_MODELS | {
     "\\phi", "\\omega", "\\mu", "\\Sigma", "\\sigma", "\\pi", "\\Pi", "\\eta", "A", "B", "w",
 }  # fmt: skip
 ITERATIONS = {"new", "old", "next", "prev", "ML", "MLE", "+", "-"}
+# The two ends of a move at any time, as in P(X_next | X_current).
+MOVES = {"old": 0, "current": 0, "new": 1, "next": 1}
 
 # The arguments of a name, and the label of its meaning in `interpretation/candidates.py`.
 # These hold wherever a document gives no evidence.

@@ -12,6 +12,8 @@ from . import habits
 from .mentions import family
 from .shapes import Offset
 
+_MOST = 50  # variables that dots may stand for
+
 
 @dataclass(frozen=True)
 class Letters:
@@ -23,7 +25,8 @@ class Letters:
     # Names of a stretch, by their letter and where its time stands: that time, and the stretch.
     stretches: Mapping[tuple[str, str], tuple[str, Nodes]] = field(default_factory=dict)
     timeless: frozenset[str] = frozenset()  # the families of the variables that have no time
-    numbered: frozenset[str] = frozenset()  # families like x_1, ..., x_5 of a fixed network
+    # Families like x_1, ..., x_5 of a fixed network, with the highest number of each.
+    numbered: Mapping[str, int] = field(default_factory=dict)
     events: frozenset[str] = frozenset()  # letters that have a complement
     random: frozenset[str] = frozenset()  # parameters that have a distribution
     times: frozenset[str] = frozenset()  # letters that are plainly times somewhere
@@ -37,6 +40,12 @@ class Letters:
 
     def chain(self, node: Node) -> Sort | None:
         return self.chains.get(family(node)) if node.kind is Kind.LETTER else None
+
+    def numbers(self, family: str, first: Offset, last: Offset) -> range:
+        """Those of a fixed network from one to another. A letter at the end stands for the last."""
+        if family not in self.numbered or first.letter or (last.letter and last.by):
+            return range(0)
+        return range(first.by, 1 + min(self.numbered[family] if last.letter else last.by, _MOST))
 
     def time(self, written: Offset) -> Time:
         if not written.letter:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..lettering import Lettering
 from ..syntax.layout import Chain
-from ..syntax.nodes import spelling
-from . import shapes, sorts, subjects, values, variables
+from ..syntax.nodes import Kind, Nodes, spelling
+from . import habits, shapes, sorts, subjects, values, variables
 from .cues import Named
-from .forms import Speller, joined
+from .forms import Speller, is_variable_of, joined
 from .letters import Letters
-from .mentions import Survey
+from .mentions import Survey, bracket_after
 from .sections import Section
 from .sorts import Sorts
 from .subjects import Subject
@@ -70,6 +71,34 @@ def _parts(chains: Mapping[Section, list[Chain]]) -> Iterator[list[Section]]:
     yield part
 
 
+def _labelled(survey: Survey, speller: Speller) -> set[str]:
+    """The functions of variables whose subscripts are numerals, or letters that nothing binds."""
+    letters, usual = speller.letters, {letter for letter, _ in habits.TEXTBOOK}
+    bound = {node.text for limits in survey.operators for node in limits.bound}
+    counting = {*habits.INDICES, *bound, *letters.times, *letters.lengths, *letters.timeless}
+    units: dict[str, list[Nodes]] = defaultdict(list)
+    applied = set()
+    for row in survey.rows:
+        for n, node in enumerate(row):
+            if node.kind is Kind.LETTER and node.sub and (inside := bracket_after(row, n)):
+                units[node.text] += shapes.units(node.sub)
+                if any(is_variable_of(letters, part) for part in inside):
+                    applied.add(node.text)
+
+    def is_a_label(unit: Nodes) -> bool:
+        text = spelling(unit)
+        lone = len(unit) == 1 and unit[0].bare
+        return lone and text not in counting and text not in speller.indices
+
+    fixed = bool(letters.numbered) and not letters.chains
+    return {
+        name
+        for name in applied - usual
+        if (most := sum(map(is_a_label, units[name])) / max(len(units[name]), 1)) == 1
+        or (fixed and most > 1 / 2)
+    }
+
+
 def _infer(
     chains: list[Chain], prose: str, declared: Declared, before: Notation, *, sequential: bool
 ) -> Notation:
@@ -94,7 +123,7 @@ def _infer(
         for node in survey.nodes
         if speller.is_raised_argument(node)
     }
-    speller = replace(speller, raised=raised)
+    speller = replace(speller, raised=raised, labelled=_labelled(survey, speller))
     solved = sorts.solve(surveys, speller, before.sorts)
     found = values.infer(surveys, prose, letters, solved, declared, before.values)
     return Notation(speller, solved, found, subject)

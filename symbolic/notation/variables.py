@@ -70,7 +70,7 @@ def infer(
     if fixed_network and not uses:
         before = replace(before, chains={}, sequences={}, stretches={})
     alone = len(uses) == 1 and not told and _has_no_names(survey) and not _is_a_chain(survey)
-    numbered = _numbered(survey, uses) if fixed_network or alone else frozenset()
+    numbered = _numbered(survey, uses) if fixed_network or alone else {}
     uses = Counter({name: count for name, count in uses.items() if name not in numbered})
     letters = _roles(survey, prose, declared, before, uses)
     letters = _names(survey, replace(letters, numbered=numbered), before)
@@ -86,9 +86,19 @@ def infer(
     )
 
 
-def _numbered(survey: Survey, uses: Counter[str]) -> frozenset[str]:
-    lettered = {m.family for m in survey.mentions if m.first.letter or m.last.letter}
-    return frozenset(uses) - lettered
+def _numbered(survey: Survey, uses: Counter[str]) -> dict[str, int]:
+    """A text on one network may still speak of x_i, or end its list at x_n, now and then."""
+    found = {}
+    for name in uses:
+        seen = [m for m in map(mention, survey.nodes) if m and m.family == name]
+        ends = [end for m in seen for end in (m.first, m.last)]
+        numbers = [end.by for end in ends if not end.letter]
+        lettered = any(m.first.letter or m.last.letter for m in survey.mentions if m.family == name)
+        moves = any(end.letter and end.by for end in ends)
+        mostly = len(set(numbers)) > 3 and len(numbers) > len(ends) * 2 / 3 and not moves
+        if mostly or not lettered:
+            found[name] = max(numbers, default=0)
+    return found
 
 
 def _is_a_chain(survey: Survey) -> bool:

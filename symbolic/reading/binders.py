@@ -219,6 +219,8 @@ def bind(context: Context, binder: Binder, body: Value) -> Value:
     op, negated = _OPS[node.text], "min" in node.text
     term = tm.times(tm.MINUS_ONE, body.term) if negated else body.term
     term = tm.Exp(term) if node.text == "logsumexp" else term
+    if parts := _around_a_time(context, binder, body):
+        return parts
     guards = [condition(context, nodes) for nodes in limits.filters]
     domains: list[tm.Domain] = [tm.Sequences()] * binder.sequences
     for letter in binder.letters:
@@ -250,6 +252,21 @@ def bind(context: Context, binder: Binder, body: Value) -> Value:
         term = tm.Fold(op, domain, term)
     term = tm.Log(term) if node.text == "logsumexp" else term
     return Value(tm.times(tm.MINUS_ONE, term) if node.text == "min" else term, body.axes)
+
+
+def _around_a_time(context: Context, binder: Binder, body: Value) -> Value | None:
+    """A sum or product over the times but one is those before it, and those after."""
+    match [split(nodes, "\\ne") for nodes in binder.limits.filters], binder.letters:
+        case [[own, other]], [letter] if own == letter and binder.node.text in ("\\sum", "\\prod"):
+            if body.axes or tm.Var(TIME, spelling(letter)) not in tm.free_variables(body.term):
+                return None
+            times, hole = _domain(context, binder, letter, body.term), context.time(other)
+            assert isinstance(times, tm.Times)
+            op = _OPS[binder.node.text]
+            halves = replace(times, stop=hole + -1), replace(times, start=hole + 1)
+            folds = tuple(tm.Fold(op, half, body.term) for half in halves)
+            return Value(tm.Add(folds) if op is Op.SUM else tm.Mul(folds))
+    return None
 
 
 def condition(context: Context, nodes: Nodes) -> tm.Term:

@@ -13,7 +13,7 @@ from itertools import count
 
 from .. import terms as tm
 from ..gaps import Gap, Slip, Span, Unclear
-from ..notation import shapes
+from ..notation import habits, shapes
 from ..notation.forms import is_lagged, unwrapped
 from ..notation.letters import Letters
 from ..notation.notation import Notation
@@ -136,6 +136,9 @@ class Context:
 
     def time(self, nodes: Nodes) -> tm.Time:
         letters, inner = self.letters, unwrapped(nodes)
+        if (step := habits.MOVES.get(spelling(nodes))) is not None:
+            self.take_whole(nodes)
+            return tm.Time(letters.lettering.time, step)
         lagged = is_lagged(inner) and inner[2].text not in letters.lengths
         written = shapes.offset(inner[:1] + inner[3:] if lagged else inner)
         if written is None:

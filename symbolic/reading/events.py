@@ -275,6 +275,8 @@ def side(context: Context, nodes: Nodes) -> Listing:
     items = shapes.items(nodes)
     _take_indexed_sets(context, nodes)
     for n, item in enumerate(items):
+        if n and items[n - 1].variable.is_mark(DOTS):
+            item = _as_the_last(context, item)
         node, sequential = item.variable, context.letters.chains and not item.value
         if node.is_mark(DOTS):
             between = _numbers_between(context, items[max(n - 1, 0) : n + 2])
@@ -308,15 +310,28 @@ def _take_indexed_sets(context: Context, nodes: Nodes) -> None:
             context.take_whole((node,))
 
 
+def _as_the_last(context: Context, item: Item) -> Item:
+    """The x_n that ends the list of a fixed network is its last variable."""
+    node, end = item.variable, shapes.offset(item.variable.sub)
+    if family(node) not in context.letters.numbered or not end or not end.letter or end.by:
+        return item
+    context.take_whole(node.sub)
+    context.trace.guesses.append(f"{end.letter} may be more than the variables that are named")
+    number = replace(
+        node.sub[0], kind=Kind.NUMBER, text=str(context.letters.numbered[family(node)])
+    )
+    return replace(item, variable=replace(node, sub=(number,)))
+
+
 def _numbers_between(context: Context, around: list[Item]) -> list[tm.Event] | None:
     """The variables that the dots in `x_1, ..., x_5` leave out of a fixed network."""
-    ends = [
-        item.variable for item in around[::2] if family(item.variable) in context.letters.numbered
-    ]
-    numbers = [int(spelling(end.sub)) for end in ends if spelling(end.sub).isdigit()]
-    if len(numbers) != 2 or family(ends[0]) != family(ends[1]) or numbers[1] > 50:
+    nodes = [item.variable for item in around[::2]]
+    ends = [end for node in nodes if (end := shapes.offset(node.sub))]
+    if len(ends) != 2 or family(nodes[0]) != family(nodes[1]):
         return None
-    names = [f"{family(ends[0])}_{number}" for number in range(numbers[0] + 1, numbers[1])]
+    if not (numbers := context.letters.numbers(family(nodes[0]), *ends)):
+        return None
+    names = [f"{family(nodes[0])}_{number}" for number in numbers[1:-1]]
     context.trace.timeless.update(dict.fromkeys(names))
     return [tm.one_at(name, ALWAYS) for name in names]
 

@@ -23,7 +23,7 @@ from ..engines.refuter import (
 from ..limits import TooLarge
 from ..prover.hints import potentials
 from ..prover.kernel import Proof, prove
-from ..terms import Claim, Opaque, walk
+from ..terms import Claim, Const, Fold, Largest, Op, Opaque, Pow, walk
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def _decide(claim: Claim) -> Decision:
         if found.stopped:
             return Open(found.stopped)
         return Open("its sides have no value at the sizes tried") if proof else Nowhere()
-    if not proof and (claim.at_least or any(map(_has_any_sign, walk(claim, unfold=True)))):
+    if not proof and (claim.at_least or _depends_on_signs(claim)):
         return Open("no rule proves it, and trying numbers cannot show that it holds")
     enough = not found.stopped or found.shapes[0].length >= convincing_length(claim, found.shortest)
     if not proof and not enough:
@@ -113,9 +113,22 @@ def _without_assumptions(claim: Claim) -> Claim:
     return replace(claim, model=replace(claim.model, assumptions=()))
 
 
-def _has_any_sign(part: object) -> bool:
-    """The refuter gives an unknown function only positive values."""
-    return isinstance(part, Opaque) and not part.positive
+def _depends_on_signs(claim: Claim) -> bool:
+    """The refuter gives an unknown function only positive values.
+
+    That settles an identity of sums and products, but not one with a maximum or a root.
+    """
+    parts = list(walk(claim, unfold=True))
+    return any(isinstance(part, Opaque) and not part.positive for part in parts) and any(
+        isinstance(part, Largest)
+        or (isinstance(part, Fold) and part.op in (Op.MAX, Op.ARGMAX))
+        or (isinstance(part, Pow) and not _is_whole(part.exponent))
+        for part in parts
+    )
+
+
+def _is_whole(exponent: object) -> bool:
+    return isinstance(exponent, Const) and exponent.value.denominator == 1
 
 
 def _refuted(claim: Claim, found: Point) -> Decision:
