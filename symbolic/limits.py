@@ -15,6 +15,7 @@ MODEL_LAG = 4
 OPEN_OUTCOMES = 5_000  # the values that variable elimination holds at once
 POLYNOMIAL_PRODUCT = 60_000  # pairs of terms in one multiplication
 ARRANGEMENTS = 2_000
+NEAR_MISSES = 60  # edits of one side that are tried, to bear out a guessed reading
 FIX_CANDIDATES = 400
 FIX_CHARACTERS = 1_000  # of a side that edits are tried on
 

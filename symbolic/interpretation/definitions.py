@@ -75,7 +75,11 @@ def _clause(
         match argument:
             case Var():
                 renaming[argument] = parameter
-            case At(_, time):
+            case At(sort, time):
+                # In b_j(o_t) = P(o_t = v_k | q_t = j), the k is what was observed.
+                given = (p.value for p in tm.walk(body) if isinstance(p, tm.Is) and p.time == time)
+                spare = (v for v in given if isinstance(v, Var) and v not in arguments)
+                renaming |= {v: parameter for v in spare if v.sort == sort}
                 body = _holding(body, time, parameter)
             case Time(var, _, "") if var in ("", LENGTH):
                 fixed.append((n, argument))

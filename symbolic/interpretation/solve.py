@@ -269,19 +269,22 @@ class Solution:
         needed = 2 if isinstance(body, tm.Entry) else 1
         statement, whole = stated.statements[0], not tm.uses(body, tm.Use)
 
+        logged = usual and tm.uses(body, tm.Log) and tm.Log(usual.meaning.body)
+        expectations = [usual and usual.meaning.body, logged]
+
         def is_near(meant: Meaning) -> bool:
             alike = odd and meant.label and tm.uses(meant.body, tm.Log) == tm.uses(body, tm.Log)
             return bool(alike)
 
         def least(sense: Sense) -> float:
             meant = sense.meaning
-            if usual and meant.body == usual.meaning.body:
+            if meant.body in expectations:
                 return -inf
             return needed if is_near(meant) else 2 if whole and meant.label else inf
 
         for rival in self._tried(name, least):
             meant, trial = rival.sense.meaning, self.glossary.giving(name, rival.sense)
-            expected = usual and meant.body == usual.meaning.body
+            expected = meant.body in expectations
             if expected and self.holds(statement, trial):
                 if version:
                     continue  # the two differ only in that one names its parameters

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, rows_of, spelling, split
 from .habits import PARAMETERS, WHOLE_MODELS
 
-END_WORDS = {"END", "end", "End", "STOP", "stop", "Stop", "EOS", "E", "F", "<E>", "</s>"}
+END_WORDS = {"END", "end", "End", "STOP", "stop", "Stop", "EOS", "E", "F", "<E>", "<e>", "</s>"}
 START_WORDS = {"START", "start", "Start", "BEGIN", "begin", "Begin", "BOS", "<S>", "<s>"}
 _BIG_WORDS = {"max", "min", "argmax", "argmin", "logsumexp"}
 _FILLERS = {"with", "where", "s.t.", "if"}

@@ -138,6 +138,7 @@ class Context:
         letters, inner = self.letters, unwrapped(nodes)
         if (step := habits.MOVES.get(spelling(nodes))) is not None:
             self.take_whole(nodes)
+            self.trace.guesses.append(f"{spelling(nodes)} may stand for all times at once")
             return tm.Time(letters.lettering.time, step)
         lagged = is_lagged(inner) and inner[2].text not in letters.lengths
         written = shapes.offset(inner[:1] + inner[3:] if lagged else inner)

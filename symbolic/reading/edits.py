@@ -19,6 +19,12 @@ _TIMES = r"(?:\\cdot|\\times|\*)(?![a-z])"
 _STRANDED = re.compile(rf"(?:^|[(\[{{]|{_TIMES})(?:\s|\\[,;])*{_TIMES}|{_TIMES}\s*(?:$|[)\]}}])")
 
 
+def of_one_letter(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[Edit]]:
+    """Those edits that change a single index or time."""
+    sites = {span(n) for role, n in reading.trace.sites if role in (Role.INDEX, Role.TIME)}
+    return (e for e in edits(reading, other, letters) if len(e) == 1 and e[0][:2] in sites)
+
+
 def edits(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[Edit]]:
     """Edits of one side of a step. `other` lends its letters and its factors."""
     text = reading.member.source.text

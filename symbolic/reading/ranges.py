@@ -20,6 +20,7 @@ class Ranges:
     guards: tuple[tm.Term, ...] = ()  # each is 1 where a condition on two indices holds, else 0
     unread: tuple[str, ...] = ()  # conditions that may narrow the step in some other way
     overlong: tuple[str, ...] = ()  # the indices that are said to run up to T
+    partial: str | None = None  # a range of its time that starts or ends at some other time
 
 
 def read_ranges(context: Context, conditions: list[Nodes], free: frozenset[Var]) -> Ranges:
@@ -28,12 +29,15 @@ def read_ranges(context: Context, conditions: list[Nodes], free: frozenset[Var])
     times = {variable.name for variable in free if variable.sort == TIME}
     indices = {variable.name for variable in free} - times
     ordered, guards, unread, overlong = list[tuple[Time, Time]](), [], [], set()
+    partial = None
     for nodes in conditions:
         named = {node.text for node in descend(nodes) if node.kind is Kind.LETTER}
         pairs = list(_orderings(nodes))
         if named and pairs and named <= {*times, *letters.lengths}:
             ordered += ((letters.time(low), letters.time(high)) for low, high in pairs)
             continue
+        if pairs and named & times and (named - times) & letters.times:
+            partial = spelling(nodes)
         if len(nodes) == 3 and len(named) == 2 and named <= indices:
             try:
                 guards.append(binders.condition(context, nodes))
@@ -47,7 +51,7 @@ def read_ranges(context: Context, conditions: list[Nodes], free: frozenset[Var])
         concerns = named & (times | indices) or (named and named <= set(context.values.sizes))
         if in_words or (restricts and concerns and not _covers_all(pairs, indices)):
             unread.append(spelling(nodes))
-    return Ranges(tuple(ordered), tuple(guards), tuple(unread), tuple(sorted(overlong)))
+    return Ranges(tuple(ordered), tuple(guards), tuple(unread), tuple(sorted(overlong)), partial)
 
 
 def _covers_all(pairs: list[tuple[Offset, Offset]], indices: set[str]) -> bool:

@@ -131,7 +131,7 @@ class Relation:
         """The ranges that the prose around it states, which may or may not be its own."""
         free = tm.free_variables(self.sides)
         found = [self.passage.ranges([nodes], free) for nodes in self.passage.chain.nearby]
-        return [each for each in found if each.ordered or each.guards]
+        return [each for each in found if each.ordered or each.guards or each.partial]
 
     @cached_property
     def names(self) -> frozenset[tm.Name]:

@@ -176,9 +176,9 @@ class Layout:
             self._before, self._displayed = self._displayed, self._open
         for labelled in atoms.labelled:
             self._place(_Row(formula, section, [], labelled, False, (), False), labelled, None)
-        self._share_loose_ranges(formula, first)
+        self._share_loose_ranges(formula, first, section)
 
-    def _share_loose_ranges(self, formula: Formula, first: int) -> None:
+    def _share_loose_ranges(self, formula: Formula, first: int, section: int) -> None:
         def near(earlier: Formula) -> bool:
             between = formula.start - earlier.start - len(earlier.text)
             return earlier.source is formula.source and between < _NEAR
@@ -187,7 +187,7 @@ class Layout:
         for chain in self.chains[first:]:
             chain.nearby += (nodes for _, nodes in self._loose)
         for chain in self.chains[max(0, first - 3) : first]:
-            if near(chain.formulas[-1]):
+            if near(chain.formulas[-1]) and chain.section == section:
                 chain.nearby += (nodes for stated, nodes in self._loose if stated is formula)
 
     def _add_row(self, row: _Row) -> None:
@@ -255,7 +255,7 @@ class Layout:
 
     @staticmethod
     def _is_far(chain: Chain | None, row: _Row) -> bool:
-        return not chain or row.nodes[0].start - chain.members[-1].end > _NEAR
+        return not chain or not _is_adjacent(chain, row, len(chain.members) - 1)
 
     def _extends(self, chain: Chain, row: _Row, head: Nodes, *, related: bool) -> bool:
         """Adds a row that starts with no relation to the last member, if it belongs there."""

@@ -153,6 +153,9 @@ def _without_number(row: Nodes) -> Nodes:
         row = (replace(row[0], text="\\implies"), *row[1:])
     while row and row[-1].is_mark(*_PUNCTUATION, *BLANK):
         row = row[:-1]
+    opened = any(n.kind is Kind.TEXT and n.text.count("(") > n.text.count(")") for n in row)
+    if opened and row[-1].is_mark(")") and spelling(row).count("(") == spelling(row).count(")"):
+        row = row[:-1]  # it closes a remark that words opened
     last = max((n for n, node in enumerate(row) if node.is_mark("(", "[")), default=0)
     if last and _EQUATION_NUMBER.fullmatch(spelling(row[last:])):
         before = row[last - 1]

@@ -22,6 +22,7 @@ from ..reading.relations import ROUGHLY, Relation
 from ..terms import Claim, Name
 from .decide import Fails, decide
 from .finding import Finding, unchecked
+from .nearness import is_a_near_miss
 from .readings import other_readings
 
 
@@ -80,8 +81,13 @@ def against_an_accusation(relation: Relation, scope: Scope, claim: Claim) -> Fin
     best = scope.best
     if withheld := qualified(relation, claim):
         return withheld
+    if relation.sign in (":=", "=:") and _has_an_unusual_head(relation, best):
+        return fails_but("it may give its name a new meaning", claim)
+    if relation.names and (part := next((n.partial for n in relation.nearby if n.partial), None)):
+        return fails_but(f"its names may mean something else for {part}", claim)
+    borne_out = relation.guesses and is_a_near_miss(relation, best.interpretation)
     guesses = [
-        *relation.guesses,
+        *relation.guesses * (not borne_out),
         *(g for _, sense in _senses(relation, best) for g in sense.guesses),
     ]
     guesses += (f"the condition {text} could not be read" for text in relation.ranges.unread)
@@ -172,6 +178,11 @@ def _is_a_match(rival: Rival, sense: Sense, relation: Relation, solution: Soluti
         return gain >= 0
     introduces = own and "estimate" not in sense.meaning.label and sense.earlier is None
     return gain >= 2 or introduces or (gain == 1 and bool(solution.names.worded[rival.name]))
+
+
+def _has_an_unusual_head(relation: Relation, solution: Solution) -> bool:
+    heads = (side.name for side in relation.sides or () if isinstance(side, tm.Use))
+    return any(not solution.names.usual(name, solution.glossary) for name in heads)
 
 
 def _is_rescaled(name: Name, solution: Solution) -> bool:

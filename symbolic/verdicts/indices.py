@@ -44,12 +44,19 @@ def beside_a_name(relation: Relation, scope: Scope) -> Repair | None:
         return None  # a spare symbol often stands for the one that was observed
     if repair := next(_mended(relation, scope, stray), None):
         return repair
-    spans = relation.right.spans_of(stray.name)
+    spans, summed = relation.right.spans_of(stray.name), tm.Fold(tm.Op.SUM, stray, right)
+    if spans and not meant and _holds_with(relation, scope, summed):
+        return None, Slip(f"{stray.name} is unbound here: a sum over it is missing", spans[0])
     sure = isinstance(left, tm.Use) and not relation.guesses and not relation.ranges.unread
     if not (sure and spans and len(meant) == len(idle) == 1):
         return None
     message = f"{stray.name} is unbound here, and nothing uses the {meant[0].name} on the left"
     return None, Slip(message, spans[0])
+
+
+def _holds_with(relation: Relation, scope: Scope, right: tm.Term) -> bool:
+    changed = replace(relation, right=replace(relation.right, value=Value(right)))
+    return scope.best.interpretation.holds(changed)
 
 
 def _indices(node: object) -> set[Var]:

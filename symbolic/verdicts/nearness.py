@@ -1,0 +1,28 @@
+"""Whether a failing step is one index or one time away from a true one.
+
+That bears out a reading which was only a guess: a misread formula is almost never so near to a law.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import islice
+
+from ..interpretation.claims import Interpretation
+from ..limits import NEAR_MISSES
+from ..reading import edits
+from ..reading.relations import EQUATIONS, PROPORTIONAL, Relation
+
+
+def is_a_near_miss(relation: Relation, interpretation: Interpretation) -> bool:
+    if relation.sign not in (*EQUATIONS, PROPORTIONAL):
+        return False
+    passage, (left, right) = relation.passage, relation.readings
+    for side, other in (right, left), (left, right):
+        for edit in islice(edits.of_one_letter(side, other, passage.notation.letters), NEAR_MISSES):
+            mended = passage.with_edits(side.member, edit)
+            changed = replace(relation, **{"right" if side is right else "left": mended})
+            sure = mended.value and changed.sides and not changed.guesses
+            if sure and len(set(changed.sides or ())) == 2 and interpretation.holds(changed):
+                return True
+    return False
