@@ -52,8 +52,9 @@ def read(path: Path, projects: Projects) -> Document:
     project = Project(str(path), settings.encoding)
     job: Job | str
     try:
-        items = list(files.read(str(path), files.load(path, settings.encoding), project))
-        job = Job.of(str(path), items, projects.of(path).declarations())
+        text, declarations = files.load(path, settings.encoding), projects.of(path).declarations()
+        project.macros = declarations.latex
+        job = Job.of(str(path), list(files.read(str(path), text, project)), declarations)
     except Exception as error:  # one file never stops the others
         job = cause(error)
     included: dict[str, set[str]] = {}

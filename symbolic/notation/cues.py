@@ -72,7 +72,8 @@ _PROPERTIES = (
     r"|\bequal|\bzero|平稳|独立|对称|均匀"
 )
 # A condition before a display counts only if it is one that a model or a time could meet.
-_CONDITIONAL = _pattern(rf"({_CONDITIONS})(?! \$t *= *[1T]\$)[^,，:]*(?:{_PROPERTIES}|[<>]|\\[lg]e)")
+_CASE = r" \$t *= *[1T]\$"  # the formula is then read with that range, as it is near
+_CONDITIONAL = _pattern(rf"({_CONDITIONS})(?!{_CASE})[^,，:]*(?:{_PROPERTIES}|[<>]|\\[lg]e)")
 # These make a special case of what they lead up to, with no "if".
 _SPECIAL = _pattern(
     r"\b(equally likely|in equilibrium|steady.state|i\.?i\.?d|approximation|from now on|we drop"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
@@ -127,6 +127,7 @@ class Project:
 
     def __init__(self, main: str, encoding: str = ENCODING) -> None:
         self.main, self._encoding = Path(main), encoding
+        self.macros: Sequence[str] = ()  # the texts that are declared to come before it
         self._open = [self.main]
         self._opened = 0
         self.included: list[tuple[Path, ...]] = []  # each file, after those that led to it

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -36,7 +37,11 @@ _UNPRINTED = str.maketrans("~&\n", "   ", "#")
 def read_latex(
     source: Source, project: Project, start: int = 0, stop: int | None = None
 ) -> Iterator[Item]:
-    return narrowed(joined(_Document(project).file(source, start, stop)))
+    document = _Document(project)
+    for text in project.macros:  # one of them may open a display, as \beq does
+        deque(document.file(Source("", text)), maxlen=0)
+        document.in_preamble = False
+    return narrowed(joined(document.file(source, start, stop)))
 
 
 class Fragments:
