@@ -75,8 +75,10 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
     offered = cues.offers(relation.passage.lead)
     if not claim.model.stated:
         return offered and not any(isinstance(part, tm.Use | tm.Apply) for part in parts)
-    if not tm.uses(claim, tm.Prob, Entry):
-        return False  # "if t = 1" picks a case, and says nothing of the model
+    if not tm.uses(claim, tm.Prob, Entry) or (tm.uses(relation.sides, tm.At) and not offered):
+        return (
+            False  # "if t = 1" picks a case, and says nothing of the model; a count is an estimate
+        )
     if tm.uses(claim, tm.Opaque, tm.Times) or (relation.data and not tm.free_variables(claim)):
         return False
     entries = [as_entry(side, claim.model) for side in sides]

@@ -85,7 +85,8 @@ class Speller:
     def _pieces(self, bracket: Node) -> list[Nodes]:
         """Its arguments. Dots between two of one variable are filled in, or make a stretch."""
         found: list[Nodes] = []
-        pieces = [piece for piece in split(bracket.body, ",", ";", "|") if piece]
+        sides = split(bracket.body, "|")[::-1]  # what is given comes first, as in a table
+        pieces = [piece for side in sides for piece in split(side, ",", ";") if piece]
         for piece in pieces:
             dotted = len(found) > 1 and found[-1][0].is_mark(DOTS) and len(found[-1]) == 1
             if dotted and (run := self._between(found[-2], piece)):

@@ -46,6 +46,7 @@ class Mention:
     first: Offset
     last: Offset
     value: Nodes = ()
+    one_ended: bool = False  # like x_{<t}, it does not show where the sequence starts
 
     @property
     def single(self) -> bool:
@@ -63,7 +64,7 @@ def mention(node: Node, value: Nodes = ()) -> Mention | None:
     upper = node.sup if node.sub and node.sup and not node.sup[0].is_group() else None
     if script[1:] and script[0].is_mark("<", "\\le", ">", "\\ge", "-"):
         time = offset(script[1:])
-        return Mention(family(node), Offset("", 1), time) if time else None
+        return Mention(family(node), Offset("", 1), time, value, one_ended=True) if time else None
     ends = shapes.stretch(script) or (script, script if tag(node) else upper or script)
     if not offset(ends[0]) and (parts := shapes.units(script)):
         time_nodes = parts[0] if offset(parts[0]) else parts[0][:1]  # as in z_{nk} and z_{t+h}

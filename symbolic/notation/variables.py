@@ -289,7 +289,11 @@ def _time(survey: Survey, letters: Letters, declared: Declared, before: Letters)
     alone = len(set(letters.chains.values())) < 2
     counted = variables + named if alone or not observed else observed
     starts = Counter(
-        e.by for m in counted if not m.single for e in (m.first, m.last) if not e.letter
+        end.by
+        for m in counted
+        if not (m.single or m.one_ended)
+        for end in (m.first, m.last)
+        if not end.letter
     )
     if not (starts[0] or starts[1]):  # no run shows it, so a single time must
         singles = observed + variables * (alone and not observed and _has_no_names(survey))
@@ -298,7 +302,10 @@ def _time(survey: Survey, letters: Letters, declared: Declared, before: Letters)
     origin = origin or _start_apart(survey)
     origin = int(declared.get("first-time", [origin])[0])
 
-    ends = [end for m in counted for end in (m.first, m.last) if end.letter in lengths]
+    runs = [m for m in counted if not m.single and m.last.letter in lengths]
+    named_only = runs and all(run in named for run in runs)  # the n of x^n is then no time
+    shown = runs if named_only else counted
+    ends = [end for m in shown for end in (m.first, m.last) if end.letter in lengths]
     others = (*(limits.high for limits in survey.operators), *(n.sub for n in survey.nodes))
     ends = ends or [end for end in map(offset, others) if end and end.letter in lengths]
     last = -(not origin and all(end.by < 0 for end in ends)) if ends else before.lettering.last

@@ -132,11 +132,12 @@ def rows(nodes: Nodes) -> Iterator[Nodes]:
     """The rows that are not empty; `x = cases` becomes one equation for each case."""
     for row in split(nodes, ROW):
         tables = [n for n, node in enumerate(row) if node.kind is Kind.TABLE]
+        if len(tables) == 1 and not trimmed(row[: tables[0]]) and has_relation(row[tables[0]].body):
+            yield from rows(row[tables[0]].body)
+            yield from rows(trimmed(row[tables[0] + 1 :], "\\}"))  # a remark on all its rows
+            continue
         if len(tables) == 1 and not trimmed(row[tables[0] + 1 :], *_PUNCTUATION):
             table, head = row[tables[0]], trimmed(row[: tables[0]])
-            if not head and has_relation(table.body):
-                yield from rows(table.body)
-                continue
             if table.text == "cases" and head[1:] and head[-1].is_mark(*RELATIONS):
                 yield from (head + case for case in split(table.body, ROW) if trimmed(case))
                 continue

@@ -88,6 +88,9 @@ def _failed(
         return withheld
     if particular := _particular(relation, scope, claim, decision):
         return unchecked(particular, claim)
+    if isinstance(decision, Nowhere) and _often_has_no_value(scope):
+        reason = "several steps here have a value at no time, so their times may be misread"
+        return unchecked(Unclear(reason, gap=Gap.OTHER_READING), claim)
     if isinstance(decision, Nowhere):
         return Finding(Verdict.MALFORMED, "at no time do both sides have a value", claim)
     kinds = {
@@ -101,6 +104,12 @@ def _failed(
     )
     message = "this is not the Baum-Welch update" if updates else wrong
     return Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
+
+
+def _often_has_no_value(scope: Scope) -> bool:
+    read = scope.best.interpretation
+    failing = (r for r in scope.best.steps if not scope.best.holds(r))
+    return len({r.passage for r in failing for c in read.each([r]) if probe(c) is None}) > 2
 
 
 def _law(relation: Relation) -> Finding | None:

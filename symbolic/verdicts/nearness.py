@@ -21,7 +21,9 @@ def is_a_near_miss(relation: Relation, interpretation: Interpretation) -> bool:
     for side, other in (right, left), (left, right):
         for edit in islice(edits.of_one_letter(side, other, passage.notation.letters), NEAR_MISSES):
             mended = passage.with_edits(side.member, edit)
-            changed = replace(relation, **{"right" if side is right else "left": mended})
+            changed = (
+                replace(relation, left=mended) if side is left else replace(relation, right=mended)
+            )
             sure = mended.value and changed.sides and not changed.guesses
             if sure and len(set(changed.sides or ())) == 2 and interpretation.holds(changed):
                 return True

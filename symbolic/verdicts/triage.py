@@ -133,8 +133,9 @@ def require_its_indices(relation: Relation, solution: Solution, name: tm.Name) -
     usual = any(name.letter == letter for letter, _ in (*habits.TEXTBOOK, *habits.COMMON))
     free = tm.free_variables(relation.sides)
     times = {variable.name for variable in free if variable.sort == tm.TIME}
-    for letter in (letter for clause in clauses for letter in clause.loose if usual):
-        if letter not in times and letter.islower():
+    dated = solution.interpretation.setting.model.is_hmm and tm.TIME in name.sorts
+    for letter in (letter for clause in clauses for letter in clause.loose):
+        if (dated if letter in times else usual) and letter.islower():
             shown = "its state" if letter.startswith("_") else letter
             reason = f"only one side of this definition depends on {shown}"
             raise Unclear(reason, gap=Gap.OTHER_READING)
