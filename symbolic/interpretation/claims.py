@@ -344,11 +344,14 @@ def _given(term: tm.Term) -> set[str]:
 
 
 def uses_the_data(node: object) -> bool:
-    """Whether a term is given a whole stretch of observations, or runs over time."""
+    """Whether a term is given a whole stretch of observations, runs over time, or counts."""
     for part in tm.walk(node, unfold=True):
         events = part.given + part.events if isinstance(part, Prob) else ()
-        if isinstance(part, tm.Times) or any(
-            isinstance(e, Path) and e.stop == LAST != e.start for e in events
+        counts = isinstance(part, tm.Same) and tm.uses(part, tm.At)
+        if (
+            counts
+            or isinstance(part, tm.Times)
+            or any(isinstance(e, Path) and e.stop == LAST != e.start for e in events)
         ):
             return True
     return False

@@ -302,7 +302,7 @@ def _time(survey: Survey, letters: Letters, declared: Declared, before: Letters)
     origin = origin or _start_apart(survey)
     origin = int(declared.get("first-time", [origin])[0])
 
-    runs = [m for m in counted if not m.single and m.last.letter in lengths]
+    runs = [m for m in counted if not (m.single or m.one_ended) and m.last.letter in lengths]
     named_only = runs and all(run in named for run in runs)  # the n of x^n is then no time
     shown = runs if named_only else counted
     ends = [end for m in shown for end in (m.first, m.last) if end.letter in lengths]
