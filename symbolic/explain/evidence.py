@@ -18,6 +18,7 @@ from ..engines.numbers import Inexact, Undefined, reciprocal
 from ..engines.parameters import Parameters, Shape
 from ..engines.refuter import Point, Sampler, Search
 from ..limits import EVALUATION_STEPS, Budget, TooLarge
+from ..reuse import remembered
 from ..terms import LAST, TIME, Claim, Time
 from ..verdicts.decide import Holds
 from .counterexamples import counterexample as counterexample
@@ -81,6 +82,7 @@ def _where_defined(claim: Claim, search: Search, free: int) -> tuple[int, list[S
     return shape.length, search.defined
 
 
+@remembered
 def positive(claim: Claim, printer: Printer) -> tuple[str, ...]:
     """The conditions and denominators of a claim: it says nothing where one of them is zero."""
     found: list[tm.Term] = []

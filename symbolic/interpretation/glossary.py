@@ -91,6 +91,16 @@ class Glossary:
             senses = filter(None, map(self.senses.get, names))
             names = frozenset[Name]().union(*[sense.meaning.names for sense in senses]) - seen
 
+    @cached_property
+    def letters(self) -> frozenset[str]:
+        """Those of the names that stand for a quantity of a model."""
+        direct = {
+            name
+            for name, sense in self.senses.items()
+            if tm.uses(sense.meaning.body, tm.Prob, tm.Entry, tm.Opaque)
+        }
+        return frozenset(n.letter for n in self.senses if self.reach(frozenset([n])) & direct)
+
     def resolved(self, node: tm.Node) -> tm.Node:
         """A name that has no meaning is an arbitrary function of its arguments."""
         part: Any = tm.map_children(node, self.resolved)

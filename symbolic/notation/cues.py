@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 
 DISPLAY = "\x01"  # stands for a displayed formula in a section's prose; an inline one is `$...$`
 
@@ -138,10 +139,16 @@ _TOPICS = {
 def names(text: str) -> Iterator[tuple[Named, str]]:
     """Each mention of a model, with its sentence."""
     for sentence in _SENTENCE_END.split(text):
-        rest = sentence
-        for named, pattern in _NAMES.items():
-            rest, count = pattern.subn(" ", rest)
-            yield from [(named, sentence)] * count
+        yield from ((named, sentence) for named in _named_in(sentence))
+
+
+@lru_cache(maxsize=4096)
+def _named_in(sentence: str) -> list[Named]:
+    found = []
+    for named, pattern in _NAMES.items():
+        sentence, count = pattern.subn(" ", sentence)
+        found += [named] * count
+    return found
 
 
 def adopts(sentence: str) -> bool:
@@ -159,6 +166,7 @@ class Words:
     doubt: str | None = None  # the words by which it is asked about, or shown as an error
 
     @staticmethod
+    @lru_cache(maxsize=4096)
     def of(before: str, after: str) -> Words:
         *earlier, lead = _SENTENCE_END.split(before[-600:].rstrip(f" \t\n{DISPLAY}:：.。"))
         previous = next((sentence for sentence in reversed(earlier) if sentence.strip()), "")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, rows_of, spelling, split
 from .habits import PARAMETERS, WHOLE_MODELS
@@ -120,10 +120,11 @@ def names_its_variables(head: Node, bracket: Node) -> bool:
     )
 
 
-def probabilities(nodes: Nodes) -> Iterator[Node]:
+@lru_cache(maxsize=4096)
+def probabilities(nodes: Nodes) -> Nodes:
     """The bracket of each probability."""
-    for row in rows_of(nodes):
-        yield from (row[n + 1] for n in range(len(row)) if is_probability(row, n))
+    rows = rows_of(nodes)
+    return tuple(row[n + 1] for row in rows for n in range(len(row)) if is_probability(row, n))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from ..gaps import Edit
 from ..limits import NESTING, TooLarge
@@ -34,8 +35,9 @@ def nested(nodes: Nodes, *, table: bool = False, depth: int = 0) -> Nodes:
     return tuple(node for level in stack for node in level)
 
 
-def unpaired(nodes: Nodes) -> list[Node]:
-    return [node for node in descend(nodes) if node.is_mark(*OPENERS, *CLOSERS)]
+@lru_cache(maxsize=4096)
+def unpaired(nodes: Nodes) -> Nodes:
+    return tuple(node for node in descend(nodes) if node.is_mark(*OPENERS, *CLOSERS))
 
 
 def repairs(nodes: Nodes) -> Iterator[list[Edit]]:

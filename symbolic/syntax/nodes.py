@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 
 from ..gaps import Span as Span
 
@@ -107,6 +108,7 @@ def split(nodes: Nodes, *marks: str) -> list[Nodes]:
     return [tuple(piece) for piece in pieces]
 
 
+@lru_cache(maxsize=16_384)
 def spelling(nodes: Nodes) -> str:
     """A compact form without fonts, to compare pieces and to quote them in messages."""
 

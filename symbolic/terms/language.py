@@ -365,7 +365,7 @@ class Constant:
 Slot = int | Law | Prob  # a set of parameters by its version, or a distribution
 
 
-@dataclass(frozen=True)
+@_composite
 class Name:
     """A symbol of the author's, with the sorts of its arguments. Times come first."""
 

@@ -23,15 +23,7 @@ def is_probabilistic(reading: Reading, solution: Solution) -> bool:
     if reading.has_probability:
         return True
     usual = {letter for letter, parts in habits.TEXTBOOK if model.is_hmm or len(parts) < 3}
-    known = {
-        name.letter
-        for name in glossary.senses
-        if any(
-            tm.uses(glossary.senses[n].meaning.body, tm.Prob, tm.Entry, tm.Opaque)
-            for n in glossary.reach(frozenset([name]))
-            if n in glossary.senses
-        )
-    }
+    known = glossary.letters
     if not reading.value:
         return bool(reading.indexed & (known | usual if model.stated else known))
     if tm.uses(reading.value.term, tm.Prob, tm.Entry, tm.Same) or (
