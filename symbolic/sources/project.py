@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 ENCODING = "utf-8-sig"
 ONLY_A_PART = "only a part of this file is included, which the tool does not follow"
-_PART = 2**16  # characters
+_PARTS = 64  # that a file is read in
 _ROOT_MARKS = (".git", "pyproject.toml")
 _TOO_LARGE = f"is larger than the limit of {FILE_BYTES // 10**6} MB"
 _UNSAVED: ContextVar[Mapping[str, str]] = ContextVar("unsaved")
@@ -77,11 +77,22 @@ def load(path: Path, encoding: str = ENCODING) -> str:
 
 def _streamed(path: Path, encoding: str) -> str:
     """With plain newlines. One emoji makes a text four times its file, so no copy is made of it."""
-    text = ""
+    text, size = "", max(2**12, path.stat().st_size // _PARTS)
     with path.open(encoding=encoding) as file:
-        while part := file.read(_PART):
-            text += part  # CPython extends it in place
+        for part in iter(lambda: file.read(size), ""):
+            text += part  # in a `for` loop, CPython extends it in place
     return text
+
+
+def top_of(path: Path, encoding: str, characters: int) -> str:
+    """The start of a file. Its faults are left for `load` to name."""
+    if (text := _unsaved_text(path)) is not None:
+        return text[:characters]
+    with suppress(OSError, UnicodeError):
+        if path.is_file():
+            with path.open(encoding=encoding) as file:
+                return file.read(characters)
+    return ""
 
 
 def decode(data: bytes, encoding: str = ENCODING) -> str:

@@ -11,6 +11,7 @@ from jupyter_client.manager import start_new_kernel
 
 import hmmproof
 from hmmproof.notebook import Cells
+from hmmproof.symbolic.document import Document
 
 FILTERED = r"F_t(i) = p(z_t = i \mid x_{1:t})"
 JOINT = r"F_t(i) = p(z_t = i, x_{1:t})"
@@ -24,6 +25,18 @@ def last_of(*texts):
     """The report on the last of some cells, with no kernel."""
     cells = Cells()
     return [cells.check(n, text, n) for n, text in enumerate(texts, 1)][-1][0]
+
+
+def saved(folder, *texts):
+    """The command's report on some cells. A text with a dollar sign is Markdown."""
+    cells = [
+        {"cell_type": "markdown", "source": text}
+        if "$" in text
+        else {"cell_type": "code", "source": f"%%check\n{text}"}
+        for text in texts
+    ]
+    (path := folder / "saved.ipynb").write_text(json.dumps({"cells": cells}))
+    return hmmproof.check_file(path)
 
 
 def verdicts_of(report):
@@ -156,11 +169,66 @@ def test_run_all_gives_the_saved_notebooks_verdicts_after_any_edits(run, check, 
         ordered = [notebook[row] for row in sorted(notebook)]
         run("import sys\n%load_ext hmmproof")
         shown = [v for key, text in ordered for v in check(text, key if has_ids else None)]
-        cells = [{"cell_type": "code", "source": f"%%check\n{text}"} for _, text in ordered]
-        (saved := tmp_path / "saved.ipynb").write_text(json.dumps({"cells": cells}))
-        assert shown == verdicts_of(hmmproof.check_file(saved)), ordered
+        report = saved(tmp_path, f"${versions[0][turn]}$", *(text for _, text in ordered))
+        assert shown == verdicts_of(report)[1:], ordered
         seen.update(shown)
     assert {"proved", "refuted"} <= seen
+
+
+def test_a_later_cell_changes_no_verdict_of_the_saved_notebook(tmp_path):
+    assert verdicts_of(saved(tmp_path, SUMS_TO_ONE, FILTERED)) == ["unchecked", "definition"]
+    report = saved(tmp_path, POSTERIOR, LIKELIHOOD, LIKELIHOOD)
+    assert verdicts_of(report) == ["definition", "proved", "proved"]
+    assert ([problem.cell for problem in report.files[0].problems], report.exit_code) == ([1], 1)
+
+
+def test_markdown_sees_the_check_cells_and_they_do_not_see_it(tmp_path):
+    assert verdicts_of(saved(tmp_path, FILTERED, f"${SUMS_TO_ONE}$")) == ["definition", "proved"]
+    _, step = saved(tmp_path, f"${FILTERED}$", SUMS_TO_ONE).steps
+    assert step.verdict == "unchecked"
+    assert step.notes[-1].startswith("it holds in the notebook as a whole")
+
+
+def test_a_cell_does_not_pass_in_silence_against_what_the_markdown_defines(tmp_path):
+    columns = r"$a_{ij} := p(z_{t+1} = i \mid z_t = j)$, so $\sum_i a_{ij} = 1$."
+    rows = r"\sum_j a_{ij} = 1"
+    report = saved(tmp_path, columns, rows)
+    (problem,) = report.files[0].problems
+    assert (report.steps[-1].verdict, problem.cell, report.exit_code) == ("proved", 2, 1)
+    assert "as a whole this is refuted" in problem.message
+    assert saved(tmp_path, "$N = 2$", rows).ok
+
+
+def test_a_mark_in_markdown_covers_a_check_cell(tmp_path):
+    for mark, verdict in ("ignore-file", "skipped"), ("expect-fail", "refuted"):
+        report = saved(tmp_path, f"$x$\n\n<!-- hmmproof: {mark} -->", r"\beta_T(i) = 2")
+        assert (verdicts_of(report), report.files[0].problems) == ([verdict], ())
+        assert not report.steps[0].failed
+
+
+def test_what_a_cell_needs_is_found_however_far_above_it_stands(tmp_path):
+    filler = [rf"{n} \beta_T(i) = {n}" for n in range(2, 6)]
+    far = [r"\newcommand{\last}{G}", FILTERED, "G_t(i) = 2 F_t(i)", r"H_t(i) = p(z_t = i)"]
+    again = [rf"H_t(i) := {n} p(z_t = i)" for n in range(2, 6)]
+    claims = r"\sum_i \last_t(i) = 2", r"\sum_i H_t(i) = 5", r"\sum_i H_t(i) = 4"
+    report = saved(tmp_path, *filler, *far, *again, *filler, *claims)
+    assert verdicts_of(report)[-3:] == ["proved", "proved", "refuted"]
+
+
+def test_a_late_cell_reads_no_more_than_an_early_one(monkeypatch):
+    read, take, cells = [], Document.take, Cells()
+
+    def counted(document, items, **options):
+        read[-1] += len(items)
+        take(document, items, **options)
+
+    monkeypatch.setattr(Document, "take", counted)
+    for n in range(2, 14):
+        for text in rf"F_t(i) := {n} p(z_t = i)", rf"\sum_i F_t(i) = {n}":
+            read.append(0)
+            (report,) = cells.check(text, text)
+        assert verdicts_of(report) == ["proved"]
+    assert read[-1] == read[13]
 
 
 def test_a_verdict_names_the_earlier_definitions_that_it_rests_on():
