@@ -72,8 +72,15 @@ class Net:
 
 def marked_up(source: Source, start: int, stop: int, *, net: bool = True) -> Iterator[Item]:
     """The words of a stretch of Markdown or reStructuredText, a part at a time."""
+    for offset, table in marked_up_tables(source, start, stop):
+        yield from _running(source, start, offset, net=net)
+        yield table
+        start = offset
+    yield from _running(source, start, stop, net=net)
+
+
+def _running(source: Source, start: int, stop: int, *, net: bool) -> Iterator[Item]:
     catcher = Net(source)
-    yield from marked_up_tables(source, start, stop)
     while start < stop:
         end = stop if stop - start < _CHUNK else source.text.find("\n", start + _CHUNK, stop) + 1
         end = end or stop

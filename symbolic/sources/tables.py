@@ -34,13 +34,16 @@ class Table(Prose):
     rows: tuple[tuple[Formula, ...], ...]
 
 
-def marked_up_tables(source: Source, start: int, stop: int) -> Iterator[Table]:
-    """Those of Markdown, reStructuredText and HTML whose head ends in a stretch of prose."""
+def marked_up_tables(source: Source, start: int, stop: int) -> Iterator[tuple[int, Table]]:
+    """Those of Markdown, reStructuredText and HTML whose head ends in a stretch, with where."""
     for opening in _OPENING.finditer(source.text, start, stop):
         if opening["html"]:
-            yield _table(source, source.text, _html_rows(source.text, opening.start()))
+            rows = _html_rows(source.text, opening.start())
         elif "+-" not in opening[0] or "|" in opening[0]:
-            yield _table(source, source.text, _pipe_rows(source.text, opening.start()))
+            rows = _pipe_rows(source.text, opening.start())
+        else:
+            continue  # a line between the rows of a grid
+        yield opening.start(), _table(source, source.text, rows)
 
 
 def tabular(source: Source, name: str, start: int) -> Iterator[Table]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from .. import terms as tm
 from ..document import Document
@@ -18,6 +18,7 @@ from ..interpretation.scopes import Scope
 from ..model import Model
 from ..reading.relations import PROPORTIONAL, Relation
 from ..report import Verdict
+from ..syntax.nodes import Kind, descend
 from ..terms import Claim
 from ..worked import choices, decimals, symbols
 from ..worked.amounts import Amount, missing
@@ -96,6 +97,10 @@ class Examples:
         if line and own and _has_numbers(line):
             return own
         general = in_general()
+        if general.verdict.passes and line and _fails_between_names(line):
+            return unchecked(missing("it is a law of events, but fails if they follow each other"))
+        if general.verdict is Verdict.REFUTED and _is_a_weight(relation):
+            return unchecked(missing("one number alone is proportional to anything"))
         if general.verdict.passes or general.verdict is Verdict.MALFORMED:
             return general
         if relation in self._sheet.data:
@@ -105,8 +110,9 @@ class Examples:
         problem = line.found.problem if line else None
         if problem and general.problem and general.problem.gap is Gap.EXAMPLE:
             return unchecked(problem) if problem.gap is Gap.EXAMPLE else general
-        if general.verdict is Verdict.DEFINITION and _calculates_a_probability(relation):
-            return unchecked(missing(NO_NUMBERS))
+        silent = general.verdict in (Verdict.DEFINITION, Verdict.SKIPPED)
+        if line and silent and _gives_a_result(relation, line):
+            return unchecked(problem or missing(NO_NUMBERS))
         return general
 
     def tabulated(self) -> Iterator[Tabulated]:
@@ -163,7 +169,8 @@ def _exact(number: arb) -> fmpq | arb:
         else None
     )
     found = fmpq(near.numerator, near.denominator) if near is not None else None
-    return found if found is not None and number.contains(found) else number
+    with ctx.workprec(choices.BITS):
+        return found if found is not None and number.overlaps(arb(found)) else number
 
 
 def _shown(number: arb, beside: arb | None = None) -> str:
@@ -183,6 +190,20 @@ def _has_numbers(line: Line) -> bool:
         notes[0].unbound and isinstance(right := line.found.values[1], Amount) and right.is_number
     )
     return not every and any(len(own.decimals) > 1 for own in numeric)
+
+
+def _fails_between_names(line: Line) -> bool:
+    """In general, `P(Rain | Rain)` is 1. In an example it is a move."""
+    untimed = not any(
+        node.sub for member in line.equation.members for node in descend(member.nodes)
+    )
+    return untimed and line.found.match is Match.DIFFERS and bool(line.found.notes[0].quantities)
+
+
+def _is_a_weight(relation: Relation) -> bool:
+    right = relation.right.value
+    number = right and not right.axes and tm.is_numeric(right.term)
+    return relation.sign == PROPORTIONAL and bool(number) and relation.has_decimals
 
 
 def _overrules(line: Line, own: Finding, general: Finding) -> bool:
@@ -220,16 +241,23 @@ def _may_be_wrong(line: Line) -> bool:
         return False
     if any(each.quantities for each in notes) or not isinstance(place, Relation):
         return True
-    if any(not number.whole for each in notes for number in each.decimals):
-        return True
     arrays = any(isinstance(v, Amount) and not v.is_number for v in line.found.values)
     stated = line.context.scope.best.interpretation.setting.model.stated
+    if any(not number.whole for each in notes for number in each.decimals) and (
+        stated or not arrays
+    ):
+        return True
     return not place.is_inline and (
         triage.is_about_a_model(place, line.context.scope.best) or (arrays and stated)
     )
 
 
-def _calculates_a_probability(relation: Relation) -> bool:
-    right = relation.right.value
-    worked = right and tm.is_numeric(right.term) and not decimals.lone(relation.right.member.nodes)
-    return bool(worked) and relation.left.is_one_probability and relation.has_decimals
+def _gives_a_result(relation: Relation, line: Line) -> bool:
+    """Whether a step that could not be worked out is a claim about an example all the same."""
+    right, symbol = relation.right.member.nodes, symbols.lone(relation.left.member.nodes)
+    numeric = all(node.kind is not Kind.LETTER for node in descend(right))
+    if not symbol or not numeric or not relation.has_decimals:
+        return False
+    if symbol.is_probability:
+        return line.in_example or not decimals.lone(right)
+    return line.in_example and len(symbol.arguments(2)) > 1

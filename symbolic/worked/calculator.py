@@ -12,7 +12,6 @@ from flint import arb
 from ..gaps import Unclear
 from ..limits import Budget
 from ..notation import shapes
-from ..reading.passage import Passage
 from ..syntax.layout import Member
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, spelling, split
 from . import amounts, binders, decimals, symbols
@@ -37,7 +36,6 @@ class Calculator:
     member: Member
     widen: Widening
     budget: Budget
-    passage: Passage | None = None  # reads the probabilities of a model that is no chain
 
     def whole(self) -> Result:
         found = self.result(self.nodes)
@@ -160,8 +158,6 @@ class Calculator:
             if not named.isdecimal() or spelling(nodes) not in desk.notation.letters.times:
                 raise missing(f"{spelling(nodes)} is no number")
             return single(arb(int(named)))
-        if self.passage and not desk.is_chain and symbol.is_probability:
-            return self.of_a_network(self.passage, symbol, nodes)
         try:
             return symbols.value(desk, symbol, self.result)
         except Unclear:
@@ -183,20 +179,6 @@ class Calculator:
         if steps:
             raise missing(f"the example gives no value to {spelling((head,))}")
         return self.scripted(base, replace(head, sub=()))
-
-    def of_a_network(self, passage: Passage, symbol: symbols.Symbol, nodes: Nodes) -> Result:
-        desk, interpretation = self.desk, self.desk.solution.interpretation
-        read = passage.read(replace(self.member, nodes=nodes), repair=False).value
-        try:
-            if not read or read.axes:
-                raise missing("this is no probability of particular values")
-            term = interpretation.glossary.resolved(read.term)
-            found = desk.ledger.network.value(term, interpretation.setting.model)
-        except Unclear:
-            return symbols.value(desk, symbol, self.result)
-        desk.notes.quantities.append(term)
-        desk.notes.particular = True
-        return single(found)
 
     def function(self, head: Node, rest: Nodes) -> tuple[Amount, int]:
         found, taken = self.factor(rest)

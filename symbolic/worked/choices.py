@@ -9,20 +9,20 @@ from flint import ctx
 
 from ..document import Document
 from ..interpretation.scopes import Scope
-from ..syntax.nodes import spelling
+from ..syntax.nodes import Kind, descend, spelling
 from .comparison import Match
 from .desk import Topic
 from .flow import Flow
 from .sheet import Line, Sheet
 
-_BITS = 256
+BITS = 256
 _MOST_PASSES = 6
 ENOUGH = 2  # steps, since one alone may be a slip that happens to fit
 
 
 def worked_through(document: Document, scopes: list[Scope]) -> Sheet:
     flow, tried = Flow(document, scopes), set[tuple[Topic, Hashable]]()
-    with ctx.workprec(_BITS):
+    with ctx.workprec(BITS):
         best = Sheet(flow, {})
         while len(tried) < _MOST_PASSES and (rival := _likeliest(best, tried)):
             tried.add(rival)
@@ -34,8 +34,8 @@ def worked_through(document: Document, scopes: list[Scope]) -> Sheet:
 
 def is_telling(line: Line) -> bool:
     """Whether agreement is unlikely to be luck, as it is on 0, on 1 or on a single digit."""
-    numbers = [number for notes in line.found.notes for number in notes.decimals]
-    return sum(number.digits for number in numbers) > 1
+    nodes = descend(line.equation.right.nodes)
+    return sum(len(node.text.strip("0.")) for node in nodes if node.kind is Kind.NUMBER) > 1
 
 
 def _likeliest(sheet: Sheet, tried: set[tuple[Topic, Hashable]]) -> tuple[Topic, Hashable] | None:

@@ -11,7 +11,6 @@ from flint import arb
 
 from ..gaps import Unclear
 from ..limits import Budget, TooLarge
-from ..reading.passage import Passage
 from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, ROUGHLY
 from ..syntax.layout import Member
 from ..syntax.nodes import Node
@@ -25,6 +24,7 @@ from .meanings import BASES
 from .rounding import Carried, Rounding, Strictness, cut_or_rounded
 
 _OPERATIONS = 20_000  # for one member
+_FLOATING = 1e-13  # the relative error of digits that were copied from a program
 
 
 class Match(Enum):
@@ -41,7 +41,6 @@ class Equation:
     left: Member
     sign: str
     right: Member
-    passage: Passage | None = None
 
     @property
     def members(self) -> tuple[Member, Member]:
@@ -62,11 +61,9 @@ def exactly(number: Decimal, node: Node) -> arb:
     return number.exact
 
 
-def worked_out(
-    desk: Desk, member: Member, passage: Passage | None, widen: Widening = exactly
-) -> Result:
+def worked_out(desk: Desk, member: Member, widen: Widening = exactly) -> Result:
     try:
-        return Calculator(desk, member, widen, Budget(_OPERATIONS), passage).whole()
+        return Calculator(desk, member, widen, Budget(_OPERATIONS)).whole()
     except (TooLarge, RecursionError) as error:
         raise missing("its value on the example could not be calculated") from error
 
@@ -75,12 +72,12 @@ def compared(desk: Desk, equation: Equation, carried: Carried) -> Comparison:
     desks = desk.fresh(), desk.fresh()
     found = Comparison((desks[0].notes, desks[1].notes))
     try:
-        found.values.append(left := worked_out(desks[0], equation.left, equation.passage))
+        found.values.append(left := worked_out(desks[0], equation.left))
         if isinstance(left, Picks):
             found.values.append(right := _picked(desks[1], equation))
             found.match = Match.AGREES if left.paths & right.paths else Match.DIFFERS
             return found
-        found.values.append(other := worked_out(desks[1], equation.right, equation.passage))
+        found.values.append(other := worked_out(desks[1], equation.right))
         if isinstance(other, Picks):
             raise missing("a state stands where a number is needed")
         found.match = _Numbers(desk, equation, carried, found).match()
@@ -98,7 +95,7 @@ def _picked(desk: Desk, equation: Equation) -> Picks:
         return Picks(frozenset([tuple(int(n[:9]) - desk.example.first for n in names)]))
     if names and all(map(states.find, names)):
         return Picks(frozenset([tuple(desk.index(Role.STATE, name) for name in names)]))
-    found = worked_out(desk, equation.right, equation.passage)
+    found = worked_out(desk, equation.right)
     if not isinstance(found, Picks):
         raise missing("a number stands where a state is needed")
     return found
@@ -137,10 +134,8 @@ class _Numbers:
         ):
             if any(self.agree(*pair) for pair in self.widened(strictness)):
                 return match
-        rough = self.equation.sign == ROUGHLY  # a fraction after it says nothing of its accuracy
-        exact = all(number.whole for number in self.found.notes[1].decimals)
-        spread = right.map(lambda x: x * arb(1, 0.2))
-        return Match.NEAR if rough and exact and self.agree(left, spread) else Match.DIFFERS
+        floating = right.map(lambda x: x * arb(1, _FLOATING))
+        return Match.NEAR if self.agree(left, floating) else Match.DIFFERS
 
     def agree(self, left: Amount, right: Amount) -> bool:
         if self.equation.sign == PROPORTIONAL:
@@ -178,7 +173,7 @@ class _Numbers:
                 return replace(own, known=(), roughly=False).span(number, strictness)
             return _result(number, strictness, roughly) if rounded else number.exact
 
-        found = worked_out(self.desk.fresh(), member, self.equation.passage, widen)
+        found = worked_out(self.desk.fresh(), member, widen)
         return found if isinstance(found, Amount) else single(arb("nan"))
 
 

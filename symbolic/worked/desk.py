@@ -44,7 +44,10 @@ class Ledger:
     laws: dict[str, tuple[Law, bool]] = field(default_factory=dict)  # and whether it is transposed
     written: dict[Key, Written] = field(default_factory=dict)
     ranges: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of a table's variables
+    stationary: bool = False  # π has been called so, and is no initial distribution
     from_zero: bool = False  # the state has been written at time 0
+    times_from_zero: bool = False  # the section's trellis has a state 0 at time 0
+    timeless: bool = False  # the section is about events or a network
     negates: bool = False  # the section writes ¬, so that a small letter alone may be true
 
 
@@ -60,6 +63,7 @@ class Notes:
     particular: bool = False  # it names a value, or a time after the first
     observes: bool = False  # it relies on the stated observations
     guessed: bool = False  # it relies on a guess at the order of some names
+    timeless: bool = False  # it is about a network
     unbound: bool = False  # a letter in it stands for each state in turn
 
     @property
@@ -81,6 +85,11 @@ class Desk:
     def example(self) -> Example:
         return self.ledger.example
 
+    @property
+    def model(self) -> Model:
+        """The one that the scope states."""
+        return self.solution.interpretation.setting.model
+
     def fresh(self) -> Desk:
         return replace(self, notes=Notes(), spare=list(self.spare))
 
@@ -95,7 +104,7 @@ class Desk:
     @property
     def is_chain(self) -> bool:
         """Whether the model may be an HMM, or a Markov chain alone."""
-        model = self.solution.interpretation.setting.model
+        model = self.model
         lags = [[parent.lag for parent in variable.parents] for variable in model.variables]
         return model.is_hmm or not model.stated or lags == [[1]]
 
@@ -105,7 +114,7 @@ class Desk:
             return None
         if learnt := self.ledger.roles.get(variable.text.lower()):
             return learnt
-        model = self.solution.interpretation.setting.model
+        model = self.model
         alone = model.stated and len(model.variables) == 1 and not self.example.spots(Role.SYMBOL)
         if alone and variable.sub and variable.text.lower() in (*model.named, "x"):
             return Role.STATE
@@ -141,7 +150,7 @@ class Desk:
 
     def clock(self) -> tuple[Model, int]:
         """The example as an HMM, and what makes one of the author's times into one of its own."""
-        example, stated = self.example, self.solution.interpretation.setting.model
+        example, stated = self.example, self.model
         first = min(example.observed) if example.whole else self.notation.lettering.origin
         start = example.start
         if start is None:

@@ -8,15 +8,20 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from ..notation.sections import Section
-from . import networks
 from .desk import Ledger
 from .example import Cell, Example, Law, Spot, total
 from .givens import Given
-from .labels import MOST_VALUES, Role, position
+from .labels import MOST_VALUES, Role, is_end, position
+from .networks import Factor, Network
 from .rounding import Carried
 from .sequences import Sequence
 
 OBSERVATIONS = "observations"
+_OTHER_MATRICES = re.compile(
+    r"kalman|linear[ -](?:dyn|gauss|system)|state[ -]space model|velocity|un-?normali|invalid"
+    r"|not (?:a )?(?:valid|stochastic|transition)|卡尔曼",
+    re.IGNORECASE,
+)
 _ENDS = re.compile(
     r"\b(?:end|stop|final|terminal|exit)(?:ing)?[ -](?:state|prob)|sub-?stochastic|transient"
     r"|\b(?:END|STOP)\b|结束|终止状态"
@@ -31,6 +36,7 @@ class Edition:
     own: set[Hashable] = field(default_factory=set)  # the tables that it does not take over
     carried: Carried = field(default_factory=Carried)
     guessed: bool = False  # its observations were picked out of a sentence
+    state_is_known: bool = False  # the text has said which state the chain is in at some time
     faulty: bool = False  # one of its rows is wrong, or may be
 
 
@@ -74,16 +80,20 @@ class Editions:
             self.ledger.written = {k: w for k, w in self.ledger.written.items() if w.given}
 
     def give(self, given: Given, places: dict[Cell, Hashable], section: Section) -> None:
+        ends = any(is_end(value) and x.value for (_, _, value), x in given.entries.items())
+        kept_cells = {cell: x for cell, x in given.entries.items() if not is_end(cell[2])}
+        given = replace(given, entries=kept_cells)
         ledger, laws = self.ledger, {law for law, _, _ in given.entries}
         if self._is_strange(given):
             self.check_rows()
             self.current = Edition()
+            ledger.laws, ledger.roles, ledger.stationary = {}, {}, False
             ledger.example = Example(listings=ledger.example.listings, first=ledger.example.first)
         example = ledger.example
         changed = {
             example.place(cell)[:2]
             for cell, x in given.entries.items()
-            if example.number(cell) not in (None, x.value) and _is_stated(example, cell)
+            if example.number(cell) not in (None, x.value)
         }
         for law in sorted({law for law, _ in changed}, key=str):
             if given.whole or not any(
@@ -99,9 +109,12 @@ class Editions:
         entries = kept | {cell: x.value for cell, x in given.entries.items()}
         entries = _with_moves(entries) if given.tentative else entries
         start = given.start if Law.START in laws else example.start
-        new = replace(example, entries=entries, start=start)
+        ends |= example.ends and not (given.whole and Law.MOVE in laws)
+        new = replace(example, entries=entries, start=start, ends=ends)
         if max(new.domain(role).size for role in Role) > MOST_VALUES:
             return
+        if given.whole and example.has(Law.EMISSION) and _symbols(new) != _symbols(example):
+            new = replace(new, observed={}, whole=False)
         ledger.example = new
         ledger.roles |= given.roles
         for law in laws if given.letter else ():
@@ -115,27 +128,34 @@ class Editions:
         self.current.homes.add(section)
         self.current.own |= laws | {law for law, _, _ in entries.keys() - example.entries.keys()}
 
-    def give_to_the_network(self, entries: dict[networks.Cell, Fraction], section: Section) -> None:
-        known = self.ledger.network.entries
-        if any(known.get(cell, x) != x for cell, x in entries.items()):
-            self.current = Edition(faulty=True)  # its other numbers may be out of date
-        known |= entries
+    def give_to(
+        self, network: Network, table: Factor, at: tuple[str, ...], x: Fraction, section: Section
+    ) -> None:
+        changed = table.numbers.get(at, x) != x
+        if changed or not network.tables:
+            self.check_rows()
+            self.current = Edition(faulty=changed)  # its other numbers may be out of date
+        table.numbers[at] = x
+        network.tables[table.variables[-1]] = table
+        self.ledger.network = network
         self.current.homes.add(section)
 
     def _is_strange(self, given: Given) -> bool:
         """Whether it has other states than a chain that is already complete."""
         example, alone = self.ledger.example, Example(dict.fromkeys(given.entries, Fraction(0)))
         states, spots = example.domain(Role.STATE), alone.spots(Role.STATE)
-        if not example.has(Law.MOVE) or not example.is_closed(Role.STATE):
+        full = example.ends or any(total(row) == 1 for row in example.tables[Law.MOVE])
+        if not example.has(Law.MOVE) or not (full or states.closed):
             return False
         if all(isinstance(spot, int) for spot in spots):
-            return given.whole and len(spots) != states.size
+            return given.whole and bool(spots) and len(spots) != states.size
         unknown = [spot for spot in spots if isinstance(spot, str) and not states.find(spot)]
         return bool(unknown) and bool(states.names) and (given.whole or example.has(Law.START))
 
     def observe(self, sequence: Sequence, section: Section) -> None:
         example, new = self.ledger.example, sequence.values
         if sequence.role is Role.STATE:
+            self.current.state_is_known |= not sequence.whole
             self.ledger.example = replace(
                 example, path=tuple(new.values()) if sequence.whole else example.path
             )
@@ -169,7 +189,7 @@ class Editions:
             if n is None or n >= len(rows):
                 continue
             own, off = rows[n], total(rows[n]) - 1
-            if not off or abs(off) < row.slack:
+            if not off or abs(off) < row.slack or (off < 0 and example.ends and law is Law.MOVE):
                 continue
             complete = None not in own and example.is_closed(law.child)
             if off < 0 and not complete:
@@ -180,26 +200,40 @@ class Editions:
             if law is not Law.START:
                 what = f"the row for {example.domain(Role.STATE).shown(n)} of {what}"
             message = f"{what} sums to {float(off + 1):.10g}"
-            others = law is Law.START or any(total(other) == 1 for other in rows)
+            others = any(
+                total(other) == 1 for other in example.stated[Law.MOVE if law is Law.START else law]
+            )
+            if not _holds_probabilities(row.section, own):
+                continue
             if off < 0 and law is Law.MOVE and (not others or _may_end(row.section)):
                 yield Fault(row.place, f"{message}, which is right only if the rest ends the chain")
-            elif others or law is Law.MOVE:
+            elif others:
                 yield Fault(row.place, message, off + 1)
+            elif law is not Law.EMISSION:
+                yield Fault(row.place, f"{message}, but too little shows that it is meant as one")
 
 
-def _is_stated(example: Example, cell: Cell) -> bool:
-    law, row, column = example.place(cell)
-    return row is not None and column is not None and example.stated[law][row][column] is not None
+def _symbols(example: Example) -> tuple[int, tuple[str, ...]]:
+    domain = example.domain(Role.SYMBOL)
+    return domain.size, domain.names
 
 
 def _with_moves(entries: dict[Cell, Fraction]) -> dict[Cell, Fraction]:
     """What looked like an emission is a move, once its value has turned out to be a state."""
-    states = {given for law, given, _ in entries if law is not Law.START and isinstance(given, str)}
+    states = {value if law is Law.START else given for law, given, value in entries}
 
     def law_of(law: Law, given: Spot, value: Spot) -> Law:
         return Law.MOVE if law is Law.EMISSION and value in states else law
 
     return {(law_of(*cell), *cell[1:]): x for cell, x in entries.items()}
+
+
+def _holds_probabilities(section: Section, row: tuple[Fraction | None, ...]) -> bool:
+    """The same letters name adjacency matrices and linear dynamics."""
+    whole = all(x in (None, 0, 1) for x in row)
+    return not whole and not any(
+        _OTHER_MATRICES.search(f"{s.title} {s.prose}") for s in section.lineage()
+    )
 
 
 def _may_end(section: Section) -> bool:

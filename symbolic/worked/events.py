@@ -88,8 +88,10 @@ def _valued(desk: Desk, subject: Nodes, value: Nodes) -> Iterator[Event]:
     name = desk.label(value) if len(value) == 1 or not any(n.sub for n in value) else None
     names = [name] if name else listed(value) or []
     variables = list(subjects(desk, subject, len(names)))
-    if name and len(variables) > 1:
+    spelled_out = name and not _roles(desk, name) and all(_roles(desk, c) for c in name)
+    if name and (len(variables) > 1 or spelled_out):
         names = list(name)
+        variables = list(subjects(desk, subject, len(names)))
     if len(names) != len(variables):
         raise missing(f"it is not clear what values {spelling(subject)} is given")
     for event, name in zip(variables, names, strict=True):
@@ -120,7 +122,9 @@ def _dated(item: Nodes) -> Node:
 
 
 def _roles(desk: Desk, name: str) -> list[Role]:
-    return [role for role in Role if desk.example.domain(role).named(name)]
+    """Those that have this very name come before those that it may be short for."""
+    fitting = [role for role in Role if desk.example.domain(role).named(name)]
+    return [role for role in fitting if name in desk.example.domain(role).names] or fitting
 
 
 def _is_variable(desk: Desk, node: Node) -> bool:

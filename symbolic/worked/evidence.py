@@ -10,15 +10,18 @@ from flint import arb
 
 from ..gaps import Gap, Unclear
 from ..notation import cues
-from ..reading.relations import Relation
-from . import choices
+from ..reading.relations import PROPORTIONAL, ROUGHLY, Relation
+from ..syntax.nodes import spelling, split
+from . import choices, decimals, symbols
 from .amounts import Amount, missing
 from .calculator import LOGARITHMS
 from .choices import ENOUGH
 from .comparison import Match
 from .desk import Topic
 from .editions import Edition
+from .example import Law
 from .meanings import E, Guess
+from .probabilities import ENDING
 from .sheet import Line
 
 _WHAT_IF = re.compile(
@@ -26,6 +29,12 @@ _WHAT_IF = re.compile(
     r"|incorrect\w*|mistak\w+|naive\w*|tempt\w+|guess|not)\b|改为|换成|错误",
     re.IGNORECASE,
 )
+_OTHER_START = re.compile(
+    r"\b(?:uniform\w*|equally likely|today|currently|knowing|known?s?"
+    r"|start(?:s|ing|ed)? (?:in|from|at|with)|normali[sz]\w+|(?:re)?scal(?:ed|ing))\b|已知|归一",
+    re.IGNORECASE,
+)
+_GIVEN = re.compile(r"\bgiven\b(?! by)|\bcondition|给定", re.IGNORECASE)
 
 
 class Evidence:
@@ -33,7 +42,7 @@ class Evidence:
 
     def __init__(self, lines: list[Line]) -> None:
         self.right: dict[Edition, list[Line]] = defaultdict(list)
-        self.wrong: Counter[Edition] = Counter()
+        self.wrong: dict[Edition, list[Line]] = defaultdict(list)
         self.support: Counter[Topic] = Counter()
         self.against: Counter[Topic] = Counter()
         self.order = {line: n for n, line in enumerate(lines)}
@@ -44,7 +53,7 @@ class Evidence:
             left, right = line.found.notes
             if not (left.quantities or right.quantities):
                 continue
-            subject = line.edition, tuple(left.quantities)
+            subject = line.edition, (spelling(line.equation.left.nodes), *left.quantities)
             telling = left.is_arithmetic != right.is_arithmetic and (
                 choices.is_telling(line)
                 or any(not x.whole for x in right.decimals)
@@ -55,11 +64,9 @@ class Evidence:
                 self.support.update((left.topics | right.topics).keys())
                 settled[subject], changed = line, None
             elif line.found.match is Match.DIFFERS:
-                self.wrong[line.edition] += 1
+                self.wrong[line.edition].append(line)
                 self.against.update((left.topics | right.topics).keys())
-                if (
-                    subject in settled and left.quantities and right.is_arithmetic
-                ) or _is_hypothetical(line):
+                if (subject in settled and _is_alone(line)) or _is_hypothetical(line):
                     changed = line.edition
                 self.restarted |= {line} if changed is line.edition else set()
 
@@ -76,7 +83,7 @@ class Evidence:
         notes = line.found.notes
         for topic, option in line.rivals:
             logs = topic == LOGARITHMS or (isinstance(option, Guess) and option.base is not None)
-            if logs or self.support[topic] < ENOUGH:
+            if logs or topic == ENDING or self.support[topic] < ENOUGH:
                 reason = f"it fails as read, but holds if {_supposing(topic, option)}"
                 return Unclear(reason, gap=Gap.OTHER_READING)
         if line.found.match is Match.NEAR:
@@ -101,29 +108,54 @@ class Evidence:
         return None
 
     def _is_about_the_example(self, line: Line) -> bool:
-        edition, notes = line.edition, line.found.notes
+        edition, notes, section = line.edition, line.found.notes, line.context.section
         right, wrong = self.right[edition], self.wrong[edition]
-        observes = any(own.observes for own in notes)
-        if line in self.restarted or edition.faulty or wrong > max(len(right), 1 + bool(right)):
-            return False
-        if any(own.guessed for own in notes) or (observes and edition.guessed):
-            return len(right) >= ENOUGH and any(
-                other.context.section is line.context.section for other in right
+        if not isinstance(line.place, Relation):  # a table is judged by its own cells
+            right, wrong = (
+                [x for x in each if x.context is line.context] for each in (right, wrong)
             )
+            if not right:
+                return False
+        elif line in self.restarted:
+            return False
+        near = [other for other in right if other.context.section is section]
+        later = any(self.order[other] > self.order[line] for other in right)
+        # One slip spoils all that is built on it, so the first of many failures may still be one.
+        first = line is wrong[0] and sum(self.order[x] < self.order[line] for x in near) >= ENOUGH
+        if edition.faulty or (len(wrong) > max(len(right), 1 + bool(right)) and not first):
+            return False
+        observes = any(own.observes for own in notes)
+        if any(own.guessed for own in notes) or (observes and edition.guessed):
+            return len(right) >= ENOUGH * len(wrong) and bool(near)
         if line.mixed:
-            return any(self.order[other] > self.order[line] for other in right)
-        if edition.homes <= {line.context.section} or any(
-            other.context.section is line.context.section for other in right
-        ):
-            return True
-        return bool(right) and (
-            not observes or any(self.order[o] > self.order[line] for o in right)
-        )
+            return later
+        return bool(near or edition.homes <= {section} or (right and (later or not observes)))
+
+
+def _is_alone(line: Line) -> bool:
+    """Whether it sets one quantity equal to numbers."""
+    return bool(symbols.lone(line.equation.left.nodes)) and line.found.notes[1].is_arithmetic
 
 
 def _is_hypothetical(line: Line) -> bool:
-    lead = line.context.lead if isinstance(line.place, Relation) else ""
-    return bool(_WHAT_IF.search(lead)) or (cues.supposes(lead) and "=" not in lead)
+    """Whether the words may change the question.
+
+    Among events, a bare number that fails may also be a datum of the next exercise.
+    """
+    bare = decimals.fraction(line.equation.right.nodes) is not None
+    if line.found.notes[0].timeless and bare and line.equation.sign == "=" and _is_alone(line):
+        return True
+    if not isinstance(line.place, Relation):
+        return False
+    lead, around = line.context.lead, line.context.around
+    symbol = symbols.lone(line.equation.left.nodes)
+    unconditional = symbol and symbol.is_probability and len(split(symbol.bracket or (), "|")) == 1
+    return bool(
+        _WHAT_IF.search(lead)
+        or (cues.supposes(lead) and "=" not in lead)
+        or _OTHER_START.search(around)
+        or (unconditional and (_GIVEN.search(around) or line.edition.state_is_known))
+    )
 
 
 def _doubts_of_the_writing(line: Line) -> Iterator[str]:
@@ -142,7 +174,23 @@ def _doubts_of_the_writing(line: Line) -> Iterator[str]:
     if any(member.source.text.startswith("%", member.end) for member in members):
         yield "its % may be meant as per cent"
     left, right = line.found.values
+    notes = line.found.notes
+    if (
+        line.equation.sign == ROUGHLY
+        and notes[1].decimals
+        and all(x.whole for x in notes[1].decimals)
+    ):
+        yield "nothing shows how close it is meant to be"
+    entry = all(isinstance(x, tuple) and isinstance(x[0], Law) for x in notes[0].quantities)
+    if _is_alone(line) and notes[0].quantities and entry and not notes[0].observes:
+        yield "it may give the entry a new value"
     if isinstance(left, Amount) and isinstance(right, Amount) and left.fits(right):
+        if (
+            left.is_vector
+            and line.equation.sign != PROPORTIONAL
+            and _are_in_proportion(left, right)
+        ):
+            yield "one side may be the other, normalised"
         percent = any(number.percent for own in line.found.notes for number in own.decimals)
         if percent and left.overlaps(right.map(lambda x: x * arb(100, 1))):
             yield "its left side may be in per cent already"
@@ -154,9 +202,19 @@ def _doubts_of_the_writing(line: Line) -> Iterator[str]:
             yield "it holds with rows and columns exchanged"
 
 
+def _are_in_proportion(left: Amount, right: Amount) -> bool:
+    """Roughly, and with just one of them a distribution."""
+    sums = (sum(side.cells, arb(0)).overlaps(arb(1, 0.02)) for side in (left, right))
+    return sum(sums) == 1 and left.normalised().overlaps(
+        right.normalised().map(lambda x: x + arb(0, 0.005))
+    )
+
+
 def _supposing(topic: Topic, option: Hashable) -> str:
     if topic == LOGARITHMS:
         return f"its logarithms are to the base {'e' if option == E else option}"
+    if topic == ENDING:
+        return f"the move to the end state is {'counted' if option else 'left out'}"
     if isinstance(option, Guess):
         return f"{topic[0]} is {option}"
     return f"the initial distribution is that of time {option}"

@@ -17,6 +17,10 @@ class Law(Enum):
     EMISSION = "emission table"
 
     @property
+    def indices(self) -> int:
+        return 1 if self is Law.START else 2
+
+    @property
     def child(self) -> Role:
         return Role.SYMBOL if self is Law.EMISSION else Role.STATE
 
@@ -85,6 +89,7 @@ class Example:
     whole: bool = False  # the observations were given as one sequence
     path: tuple[str, ...] = ()  # a sequence of states that the text has put forward
     start: int | None = None  # the time of the initial distribution, where that was written
+    ends: bool = False  # the rest of each row of moves goes to an end state
     first: int = 1  # the number of the first value, by the document's habit
 
     def spots(self, role: Role) -> list[Spot]:
@@ -104,7 +109,7 @@ class Example:
         size = max((spot + 1 for spot in spots if isinstance(spot, int)), default=0)
         names: list[str] = []
         for spot in spots:
-            names += [spot] if isinstance(spot, str) and position(spot, names) is None else []
+            names += [spot] if isinstance(spot, str) and not _is_among(spot, names) else []
         numbers = {*names, *(self.observed.values() if role is Role.SYMBOL else ())}
         first = 0 if "0" in numbers else 1 if str(size) in numbers else self.first
         bare = Domain(role, size, (), self.listings, first, True, False)
@@ -163,6 +168,7 @@ class Example:
         for row in self.stated[law]:
             rest = 1 - total(row)
             last = row.count(None) == 1 < len(row) and self.is_closed(law.child)
+            last &= not (self.ends and law is Law.MOVE)
             yield tuple(rest if x is None and (not rest or (last and rest > 0)) else x for x in row)
 
     def has(self, law: Law) -> bool:
@@ -170,8 +176,9 @@ class Example:
         return all(row and None not in row for row in self.tables[law] or [()])
 
     def number(self, cell: Cell) -> Fraction | None:
+        """As it was stated."""
         law, row, column = self.place(cell)
-        rows = self.tables[law]
+        rows = self.stated[law]
         if row is None or column is None or row >= len(rows) or column >= len(rows[row]):
             return None
         return rows[row][column]
@@ -179,6 +186,12 @@ class Example:
     @cached_property
     def numbers(self) -> frozenset[Fraction]:
         return frozenset(x for rows in self.tables.values() for row in rows for x in row if x)
+
+
+def _is_among(name: str, names: list[str]) -> bool:
+    """State `s_2` is state 2."""
+    numbered = (name.rpartition("_")[2] == x or x.rpartition("_")[2] == name for x in names)
+    return position(name, names) is not None or any(numbered)
 
 
 def total(row: tuple[Fraction | None, ...]) -> Fraction:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,12 +11,13 @@ from itertools import accumulate
 
 from ..document import Document
 from ..interpretation.scopes import Scope
+from ..notation.cues import DISPLAY
 from ..notation.sections import Section
 from ..reading.relations import Relation
 from ..syntax.layout import Chain
-from ..syntax.nodes import Kind, Node, descend
-from . import decimals, labels, sequences
-from .grids import Grid
+from ..syntax.nodes import Kind, Node, descend, spelling, split
+from . import decimals, labels, sequences, symbols
+from .grids import Grid, of_an_array
 from .labels import Listing
 
 Item = Chain | Grid | Listing | list[str]  # the last: words that may be an observed sequence
@@ -26,6 +28,7 @@ _MOST_PROSE = 50_000  # characters of one section
 class Context:
     section: Section
     lead: str  # the words before it
+    around: str  # all the words between it and the displays on either side, within reason
     step: Relation  # its own first, or else a neighbour whose notation and model it shares
     scope: Scope
 
@@ -37,6 +40,8 @@ class Flow:
         for relation in scope_of:
             self.steps[relation.passage.chain].append(relation)
         self.negating: set[Section] = set()  # where some event is written with ¬, or with a sign
+        self.eventful: set[Section] = set()  # where an event without a time has a complement
+        self.zeros: dict[Section, set[str]] = defaultdict(set)  # when a trellis has a state 0
         self.items: list[tuple[Item, Context]] = []
         placed = sorted(self._placed(document), key=lambda each: each[:2])
         firsts = {chain.section: steps[0] for chain, steps in reversed(self.steps.items())}
@@ -47,7 +52,9 @@ class Flow:
             assert step
             section = document.sections[n]
             lead = step.passage.lead if own else _lead(section, piece, item)
-            self.items.append((item, Context(section, lead, step, scope_of[step])))
+            self.items.append(
+                (item, Context(section, lead, _around(section, piece), step, scope_of[step]))
+            )
 
     def _placed(self, document: Document) -> Iterator[tuple[int, int, Item]]:
         """Each after the number of its section, and of its piece of that section's prose."""
@@ -57,16 +64,38 @@ class Flow:
             numeric = numeric or any(map(_is_a_datum, nodes))
             if _negates(nodes):
                 self.negating.add(document.sections[chain.section])
+            if _has_a_complement(nodes):
+                self.eventful.add(document.sections[chain.section])
+            self.zeros[document.sections[chain.section]].update(_times_of_state_zero(chain))
             if (piece := document.pieces.get(chain.formulas[0])) is not None:
                 yield chain.section, piece, chain
+                if grid := of_an_array(chain):
+                    yield chain.section, piece, grid
         for table, (n, piece) in document.tables.items():
             if (grid := Grid(table, document.layout.macros)).usable:
                 yield n, piece, grid
         for n, section in enumerate(document.sections) if numeric else ():
             ends = list(accumulate(map(len, section.pieces)))
-            prose = "".join(section.pieces)[:_MOST_PROSE].replace("\n", " ")
+            prose = "".join(map(_spoken, section.pieces))[:_MOST_PROSE]
             yield from ((n, bisect_right(ends, at), x) for at, x in labels.listings(prose))
             yield from ((n, bisect_right(ends, at), x) for at, x in sequences.runs(prose))
+
+
+def _spoken(piece: str) -> str:
+    """A formula that is more than a list of names is read as a formula."""
+    formula = piece[:1] == "$" and re.search(r"[=(|]|\\in\b", piece)
+    return DISPLAY * len(piece) if formula else piece.replace("\n", " ")
+
+
+def _around(section: Section, piece: int) -> str:
+    """The paragraph before, back to the last display, and the rest of an inline one's sentence."""
+    before = "".join(p[-300:] for p in section.pieces[max(piece - 20, 0) : piece]).rstrip()
+    inline = section.pieces[piece : piece + 1] != [DISPLAY]
+    return (
+        re.split(f"{DISPLAY}|\n\n", before[-300:])[-1]
+        + " "
+        + section.around(piece).tail[:60] * inline
+    )
 
 
 def _lead(section: Section, piece: int, item: Item) -> str:
@@ -80,6 +109,22 @@ def _is_a_datum(node: Node) -> bool:
     point = node.kind is Kind.NUMBER and "." in node.text
     matrix = node.kind is Kind.TABLE and node.text != "cases"
     return point or matrix or node.text == "\\%" or bool(node.parts and decimals.fraction((node,)))
+
+
+def _times_of_state_zero(chain: Chain) -> Iterator[str]:
+    for symbol in filter(None, (symbols.lone(member.nodes) for member in chain.members)):
+        greek = symbol.head.text in ("\\alpha", "\\beta", "\\gamma", "\\delta")
+        if greek and symbol.head.sub and spelling(symbol.bracket or ()) == "0":
+            yield spelling(symbol.head.sub)
+
+
+def _has_a_complement(nodes: list[Node]) -> bool:
+    items = (x for node in nodes if node.is_group("(") for x in split(node.body, ",", "|"))
+    return any(
+        spelling(item[-1].sup) == "c" or item[0].text in ("\\neg", "\\lnot")
+        for item in items
+        if item and not item[-1].sub
+    )
 
 
 def _negates(nodes: list[Node]) -> bool:

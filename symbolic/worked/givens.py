@@ -6,17 +6,15 @@ import re
 from dataclasses import dataclass, field, replace
 
 from ..gaps import Unclear
-from ..notation import shapes
-from ..syntax.nodes import DOTS, Kind, Nodes, spelling, split
-from . import decimals, events, matrices, meanings, probabilities, symbols
+from ..syntax.nodes import DOTS, Kind, Nodes, spelling
+from . import decimals, matrices, meanings, slots, symbols
 from .desk import Desk
-from .events import Event
-from .example import Cell, Law, Spot, total
-from .labels import FALSE, TRUE, Role, position
-from .matrices import Matrix, Number, flattened, sums_to_one
+from .example import Cell, Law
+from .labels import Role
+from .matrices import Matrix, Number, flattened, stochastic, sums_to_one
 from .symbols import Symbol
 
-_LETTERS = {
+LETTERS = {
     **dict.fromkeys(["\\pi", "\\Pi", "pi"], Law.START),
     **dict.fromkeys(["A", "P", "T", "\\Gamma"], Law.MOVE),
     **dict.fromkeys(["B", "E"], Law.EMISSION),
@@ -27,7 +25,7 @@ _CUES = re.compile(
     re.IGNORECASE,
 )
 _STATIONARY = re.compile(r"stationar|steady|invariant|equilibri|limiting|long.run|平稳|稳态", re.I)
-INDICES = set("ijk")
+_MESSAGES = ("\\alpha", "\\beta", "\\gamma", "\\xi")
 
 
 @dataclass
@@ -84,38 +82,36 @@ def given(desk: Desk, left: Nodes, numbers: Matrix, lead: str) -> Given | None:
     return None
 
 
+def _is_a_vector(numbers: Matrix) -> bool:
+    return 1 in (len(numbers), len(numbers[0]))
+
+
 def _table(desk: Desk, symbol: Symbol, numbers: Matrix, lead: str) -> Given | None:
     """A whole vector or matrix, by its letter or by the words before it."""
-    head, vector = symbol.head, 1 in (len(numbers), len(numbers[0]))
+    head, vector = symbol.head, _is_a_vector(numbers)
     script = spelling(head.sub or symbol.bracket or ())
-    power = head.sup and (not head.sup[0].is_group("(") or head.text == "P")
-    if script not in ("", "0") or "*" in head.accent or (power and len(symbol.version) < 3):
-        return None
-    if (head.text == "P" and head.sup) or symbols.steps_ahead(desk, symbol):
+    labelled = head.sup and head.text != "P" and (head.sup[0].is_group("(") or symbol.version[2:])
+    if script not in ("", "0") or "*" in head.accent or (head.sup and not labelled):
         return None
     usual = meanings.law(desk, head.text)
-    options = [usual[0] if usual else None, _LETTERS.get(head.text), cued(lead)]
+    if symbols.steps_ahead(desk, symbol) or (head.text in _MESSAGES and not usual):
+        return None
+    by_letter = [usual[0] if usual else None, LETTERS.get(head.text)]
+    options = [*by_letter, cued(lead)]
     if len({cue.lastgroup for cue in _CUES.finditer(lead)}) == 1 and head.text not in "AB":
         options.reverse()  # words that speak of one table outrank a habit
-    fitting = (
-        law
-        for law in options
-        if law
-        and vector == (law is Law.START)
-        and (law is not Law.MOVE or len(numbers) == len(numbers[0]))
-    )
-    law = next(fitting, Law.START if vector and script and desk.example.has(Law.MOVE) else None)
-    if not law or (head.text in ("\\alpha", "\\beta", "\\gamma", "\\xi") and not usual):
+    options += [Law.START] * bool(script and desk.example.has(Law.MOVE))  # as in x_0
+    shapes = {
+        Law.START: vector,
+        Law.MOVE: len(numbers) == len(numbers[0]),
+        Law.EMISSION: not vector,
+    }
+    if not (law := next((law for law in options if law and shapes[law]), None)):
         return None
-    found = _oriented(law, numbers, transposed=bool(usual and usual == (law, True)))
-    evident = law in (usual and usual[0], _LETTERS.get(head.text)) and (
-        desk.solution.interpretation.setting.model.stated
-    )
-    rows = matrices.transposed(numbers) if found.transposed else numbers
-    if not (evident or any(map(sums_to_one, [flattened(rows)] if vector else rows))):
+    found = _oriented(law, numbers, transposed=usual == (law, True))
+    if not (law in by_letter and desk.model.stated) and not stochastic(found.entries):
         return None
-    version = symbol.version or "(0)" * bool(script)
-    return replace(found, letter=head.text, version=version)
+    return replace(found, letter=head.text, version=symbol.version or "(0)" * bool(script))
 
 
 def _oriented(law: Law, numbers: Matrix, *, transposed: bool = False) -> Given:
@@ -132,158 +128,23 @@ def _oriented(law: Law, numbers: Matrix, *, transposed: bool = False) -> Given:
     return Given(dict(cells.items()), True, transposed=transposed and law is not Law.START)
 
 
-@dataclass(frozen=True)
-class _Slot:
-    """A place in a table. What is None runs over a row or a column."""
-
-    law: Law
-    given: Spot | None
-    value: Spot | None
-    general: bool = True  # it speaks of no particular time, and so is no question
-
-
 def _entry(desk: Desk, symbol: Symbol, numbers: Matrix) -> Given | None:
-    found = Given({})
-    slot = (
-        _of_a_probability(desk, symbol, found)
-        if symbol.is_probability
-        else _of_a_letter(desk, symbol)
-    )
-    if not slot:
+    """One entry, or the row, the column or the table that its open indices run over."""
+    if not (slot := slots.slot(desk, symbol)):
         return None
-    flat, example = flattened(numbers), desk.example
-    if None not in (slot.given, slot.value) and len(flat) == 1:
-        spots = [(slot.given, slot.value)]
-    elif slot.value is None and (slot.law is Law.START or slot.given is None) and len(flat) > 1:
-        if (slot.law is Law.START) != (1 in (len(numbers), len(numbers[0]))):
+    flat, vector = flattened(numbers), _is_a_vector(numbers)
+    shown = Given({}, start=slot.start, roles=slot.roles, tentative=slot.tentative)
+    unvalued = (slot.given, slot.value).count(None)
+    if unvalued == slot.law.indices:
+        fits = len(flat) > 1 and vector == (slot.law is Law.START)
+        if not fits or (not slot.general and desk.example.has(slot.law)):
             return None
-        whole = _oriented(slot.law, numbers)
-        fresh = slot.general or not example.has(slot.law)
-        return replace(whole, start=found.start, roles=found.roles) if fresh else None
-    elif (
-        (slot.given is None) != (slot.value is None)
-        and 1 in (len(numbers), len(numbers[0]))
-        and len(flat) > 1
-    ):
-        spots = [
-            (n, slot.value) if slot.given is None else (slot.given, n) for n in range(len(flat))
-        ]
-    else:
+        return replace(_oriented(slot.law, numbers), start=slot.start, roles=slot.roles)
+    if not vector or unvalued != (len(flat) > 1):
         return None
-    for (row, column), x in zip(spots, flat, strict=True):
-        assert row is not None and column is not None
-        found.entries[slot.law, row, column] = x
-    known = [example.number(cell) for cell in found.entries]
-    if (
-        None not in known
-        and (not slot.general or known == [x.value for x in flat])
-        and not desk.bound
-    ):
-        return None
-    return found
-
-
-def _of_a_letter(desk: Desk, symbol: Symbol) -> _Slot | None:
-    if not (table := meanings.law(desk, symbol.head.text)) or symbol.version not in ("", "(0)"):
-        return None
-    law, transposed = table
-    arguments = symbol.arguments(1 if law is Law.START else 2)
-    if len(arguments) != (1 if law is Law.START else 2) or symbols.steps_ahead(desk, symbol):
-        return None
-    spots: list[Spot | None] = []
-    for nodes in arguments:
-        name = desk.label(split(nodes, "=")[-1])
-        if not name or (nodes[-1].sub and desk.role(nodes[-1]) and name not in desk.bound.values()):
-            return None
-        is_open = name.rpartition("_")[2] in INDICES
-        spots.append(name if not is_open else desk.spare.pop(0) if desk.spare else None)
-    spots = spots[::-1] if transposed else spots
-    return _Slot(law, 0 if law is Law.START else spots[0], spots[-1])
-
-
-def _of_a_probability(desk: Desk, symbol: Symbol, found: Given) -> _Slot | None:
-    assert symbol.bracket is not None
-    asked, parents = events.sides(desk, symbol.bracket)
-    if (
-        len(asked) != 1
-        or len(parents) > 1
-        or (symbol.head.sub and spelling(symbol.head.sub) != "0")
-    ):
-        return None
-    if not any(event.letter or event.time for event in asked + parents):
-        found.tentative = True
-        stated = desk.solution.interpretation.setting.model.stated or desk.example.entries
-        return (
-            _between_names(desk, asked[0].value, parents[0].value if parents else None)
-            if stated
-            else None
-        )
-    learnt = desk.ledger.roles.get
-    child, parent = asked[0], parents[0] if parents else None
-    general = not child.time or bool(child.time.letter)
-    own, other = child.letter.lower(), parent.letter.lower() if parent else None
-    if not parent:
-        if not child.time or general or child.time.by > 1 or child.role is Role.SYMBOL:
-            return None
-        if desk.example.start not in (None, child.time.by) or (child.time.by and not child.role):
-            return None
-        found.start, found.roles = child.time.by, {own: Role.STATE}
-        general = not desk.example.entries
-    elif own == other and learnt(own) is not Role.SYMBOL:
-        found.roles = {own: Role.STATE}
-    elif (
-        other
-        and own != other
-        and learnt(own) is not Role.STATE
-        and learnt(other) is not Role.SYMBOL
-    ):
-        if not (child.time and general) and (child.role, parent.role) != (Role.SYMBOL, Role.STATE):
-            return None
-        found.roles = {own: Role.SYMBOL, other: Role.STATE}
-    else:
-        return None
-    parents = [_valued(desk, replace(event, role=Role.STATE)) for event in parents]
-    child = _valued(desk, replace(child, role=found.roles[own]))
-    if not (law := probabilities.law_of([child], parents)):
-        return None
-    if child.value is None and child.role is Role.SYMBOL and not general:
-        return None
-    return _Slot(law, parents[0].value if parents else 0, child.value, general)
-
-
-def _valued(desk: Desk, event: Event) -> Event:
-    """A small letter alone is true, unless its variable has other values."""
-    assert event.role
-    names = desk.example.domain(event.role)
-    if event.value is None and desk.spare:
-        return replace(event, value=desk.spare.pop(0))
-    if event.value is None and event.letter.islower() and desk.ledger.negates:
-        return replace(event, value=TRUE if not names.size or FALSE in names.names else None)
-    return event
-
-
-def _between_names(desk: Desk, value: str | None, given: str | None) -> _Slot | None:
-    """`P(Cold | Hot)` is a move if Cold is a state, which a later entry may still show."""
-    example = desk.example
-    states, emitted = example.domain(Role.STATE), example.domain(Role.SYMBOL)
-    if not value or {value, given} & (shapes.END_WORDS - {"E", "F"}):
-        return None
-    if given in shapes.START_WORDS:
-        return _Slot(Law.START, 0, value)
-    if given is None:
-        strange = not states.named(value) and (emitted.named(value) or states.closed)
-        return None if strange else _Slot(Law.START, 0, value, general=False)
-    if states.named(value) and emitted.named(given) and not states.named(given):
-        row = example.stated[Law.MOVE][example.index(Role.STATE, value) or 0]
-        if (
-            emitted.closed
-            or total(row) == 1
-            or position(given, example.observed.values()) is not None
-        ):
-            return None  # a posterior
-        if not any(row) and states.size > 1 and not any(example.stated[Law.START][0]):
-            return None
-    if states.closed and not states.find(given):
-        return None
-    moves = given == value or (states.named(value) and not emitted.named(value))
-    return _Slot(Law.MOVE if moves else Law.EMISSION, given, value)
+    for n, x in enumerate(flat):
+        row, column = (n if spot is None else spot for spot in (slot.given, slot.value))
+        shown.entries[slot.law, row, column] = x
+    known = [desk.example.number(cell) for cell in shown.entries]
+    looked_up = None not in known and (not slot.general or known == [x.value for x in flat])
+    return None if looked_up and not desk.bound else shown

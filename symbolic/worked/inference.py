@@ -11,15 +11,17 @@ from flint import arb, fmpq, fmpq_mat
 
 from .. import terms as tm
 from ..engines.distribution import Distribution, eliminated
-from ..engines.evaluate import Evaluator, Key
+from ..engines.evaluate import Key
 from ..engines.numbers import Inexact, Number, Undefined, ball, equal
 from ..engines.parameters import Parameters, Row, RowKey, Shape
-from ..limits import EVALUATION_STEPS, Budget, TooLarge
+from ..limits import Budget, TooLarge
 from ..model import Model
 from .amounts import Picks, missing
-from .example import Example, Law, Rows
+from .example import Example, Law, Rows, total
+from .survivors import Surviving
 
 _LONGEST_SEQUENCE = 200
+_STEPS = 20_000  # for one cell of a trellis
 _DENOMINATOR = 10**6
 NO_NUMBERS = "it calculates with a particular model, whose numbers were not found"
 
@@ -33,10 +35,10 @@ class _Question:
 
 
 def value(
-    term: tm.Term, model: Model, example: Example, observed: tuple[int | None, ...]
+    term: tm.Term, model: Model, tables: dict[Law, Rows], observed: tuple[int | None, ...]
 ) -> arb | Picks:
     """`model` is an HMM, and `observed` has the symbols from time 1 on."""
-    found = _answer(_Question(term, model, tuple(example.tables.items()), observed))
+    found = _answer(_Question(term, model, tuple(tables.items()), observed))
     if isinstance(found, str):
         raise missing(found)
     return Picks(found) if isinstance(found, frozenset) else ball(found)
@@ -88,13 +90,25 @@ def _evaluated(question: _Question, seed: int, any_start: bool) -> tuple[Number,
 
     shape = Shape(((state.name, sizes[0]), (symbol.name, sizes[1])), length)
     distribution = Distribution(Parameters(model, shape, row), eliminated)
-    found = Evaluator([distribution], choose, Budget(EVALUATION_STEPS)).value(question.term, {})
+    found = Surviving([distribution], choose, Budget(_STEPS)).value(question.term, {})
     return found, bool(made_up)
 
 
 def _exact(number: Fraction | None) -> fmpq:
     assert number is not None
     return fmpq(number.numerator, number.denominator)
+
+
+def with_an_end(tables: dict[Law, Rows]) -> dict[Law, Rows]:
+    """One more state, which takes the rest of each row of moves and emits one more symbol."""
+    zero, one = Fraction(0), Fraction(1)
+    states, symbols = len(tables[Law.MOVE]), len(tables[Law.EMISSION][0])
+    moves = ((*row, None if None in row else 1 - total(row)) for row in tables[Law.MOVE])
+    return {
+        Law.START: ((*tables[Law.START][0], zero),),
+        Law.MOVE: (*moves, (*[zero] * states, one)),
+        Law.EMISSION: (*((*row, zero) for row in tables[Law.EMISSION]), (*[zero] * symbols, one)),
+    }
 
 
 def stationary(example: Example) -> list[arb]:

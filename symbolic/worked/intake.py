@@ -6,13 +6,23 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from .. import terms as tm
 from ..gaps import Unclear
 from ..notation.sections import Section
 from ..reading.relations import Relation
 from ..syntax.layout import Chain
-from ..syntax.nodes import descend, spelling
-from . import decimals, givens, grids, matrices, networks, sequences, updates
+from ..syntax.nodes import Kind, Nodes, descend, spelling, split
+from . import (
+    decimals,
+    givens,
+    grids,
+    headings,
+    matrices,
+    named_tables,
+    probabilities,
+    sequences,
+    symbols,
+    updates,
+)
 from .amounts import single
 from .calculator import without_remark
 from .decimals import ball
@@ -21,9 +31,11 @@ from .editions import Editions
 from .example import Cell, Law
 from .flow import Context
 from .givens import Given
-from .grids import Grid, Statement
+from .grids import Grid
+from .headings import Statement
 from .labels import Listing, Role
-from .matrices import Matrix
+from .matrices import Matrix, Number
+from .networks import Factor, Network
 
 _KEPT = 20  # listings of each kind, and lists that may yet turn out to be observations
 
@@ -39,6 +51,8 @@ class Intake:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.editions = ledger, Editions(ledger)
         self.updates: list[Update] = []
+        self.chains = 0  # how many with a relation have gone by
+        self._potentials_at: tuple[Section, int] | None = None
         self._updating: dict[str, list[Given]] = defaultdict(list)
         self._sighted: list[tuple[list[str], Section]] = []
 
@@ -61,6 +75,7 @@ class Intake:
     def chain(self, desk: Desk, chain: Chain, steps: list[Relation], context: Context) -> int:
         """Tells how many of its steps only give data."""
         members, signs = [without_remark(member) for member in chain.members], chain.relations
+        self.chains += bool(steps)
         declares = len(members) > 1 and signs[0] in ("=", ":=", "\\in")
         if declares and (found := sequences.listing(desk, members, signs[0], context.lead)):
             self.listing(found)
@@ -69,6 +84,12 @@ class Intake:
             for nodes in members
             for node in descend(nodes)
         )
+        for condition in (nodes for each in chain.conditions.values() for nodes in each):
+            left, *right = split(condition, "=")  # `O = (1, 2)` looks like a range to the layout
+            if right and (sequence := sequences.sequence(desk, left, right[0], context.lead)):
+                self.editions.observe(sequence, context.section)
+        if givens.is_stationary(context.lead) and "\\pi" not in self.ledger.laws:
+            self.ledger.stationary = True
         for n, step in enumerate(steps, 1):
             if step.number != n - 1 or step.sign not in ("=", ":="):
                 break
@@ -76,6 +97,8 @@ class Intake:
                 if sequence := sequences.sequence(desk, left, members[n], context.lead):
                     self._sighted = [] if sequence.whole else self._sighted
                     self.editions.observe(sequence, context.section)
+                    if len(left) == 1 and left[0].kind is Kind.LETTER and sequence.whole:
+                        self.ledger.roles.setdefault(left[0].text.lower(), sequence.role)
                     return n if sequence.role is Role.SYMBOL and sequence.whole else 0
             if numbers := matrices.matrix(members[n]):
                 return n if self._numbers(desk, step, numbers, context) else 0
@@ -84,12 +107,18 @@ class Intake:
         return 0
 
     def _numbers(self, desk: Desk, step: Relation, numbers: Matrix, context: Context) -> bool:
-        if not desk.is_chain:
-            return self._of_a_network(desk, step, numbers)
-        members = step.passage.chain.members[: step.number + 1]
+        members, flat = step.passage.chain.members[: step.number + 1], matrices.flattened(numbers)
+        symbol = symbols.lone(members[0].nodes)
+        if symbol and symbol.is_probability and probabilities.has_potentials(desk, symbol.bracket):
+            return False
+        undated = len(flat) == 1 and not any(node.sub for node in descend(members[0].nodes))
+        if undated and self._of_a_network(desk, members[0].nodes, flat[0], context.section):
+            return True
+        if undated and self.ledger.timeless and self.ledger.network.tables:
+            return False
         found = [givens.given(desk.fresh(), each.nodes, numbers, context.lead) for each in members]
-        if not found[0] and len(matrices.flattened(numbers)) == 1:
-            return False  # something else is said to equal an entry
+        if not found[0] and len(flat) == 1:
+            return self._of_a_network(desk, members[0].nodes, flat[0], context.section)
         for given in filter(None, found):
             if not (given.whole and self._is_an_update(desk, step, given, context.section)):
                 self.editions.give(given, dict.fromkeys(given.entries, step), context.section)
@@ -113,37 +142,48 @@ class Intake:
                 self.editions.give(each, dict.fromkeys(each.entries, step), section)
         return True
 
-    def _of_a_network(self, desk: Desk, step: Relation, numbers: Matrix) -> bool:
-        value, interpretation = step.left.value, desk.solution.interpretation
-        if not value or not all(0 <= x.value <= 1 for x in matrices.flattened(numbers)):
+    def _of_a_network(self, desk: Desk, left: Nodes, number: Number, section: Section) -> bool:
+        symbol, network = symbols.lone(left), self.ledger.network
+        if (
+            not symbol
+            or not symbol.is_probability
+            or not self.ledger.timeless
+            or not 0 <= number.value <= 1
+        ):
             return False
-        found = {}
-        for r, row in enumerate(numbers):
-            for c, number in enumerate(row):
-                at = (r, c) if len(value.axes) > 1 else (r + c,)
-                if len(value.axes) > len(at):
-                    return False
-                term = value.at(*map(tm.Lit, (axis.sort for axis in value.axes), at))
-                try:
-                    resolved = interpretation.glossary.resolved(term)
-                except Unclear:
-                    return False
-                cell = networks.cell(resolved, interpretation.setting.model)
-                if not cell or cell in found:
-                    return False
-                found[cell] = number.value
-        self.editions.give_to_the_network(found, step.passage.section)
-        return True
+        if section not in self.editions.current.homes:
+            network = Network(potentials=network.potentials)  # another section, another exercise
+        try:
+            place = network.place(*probabilities.timeless(desk, symbol.bracket or ()))
+        except Unclear:
+            return False
+        if place:
+            self.editions.give_to(network, *place, number.value, section)
+        return bool(place)
+
+    def _potential(self, function: grids.Function, context: Context) -> None:
+        """The tables that stand together are the factors of one joint. Later ones are results."""
+        potentials = self.ledger.network.potentials
+        together = self._potentials_at and self._potentials_at[1] == self.chains
+        if not together:
+            same = self._potentials_at and self._potentials_at[0] is context.section
+            if same and function.name not in potentials:
+                return
+            potentials.clear()
+        self._potentials_at = context.section, self.chains
+        numbers = {at: x.value for at, x in function.values.items()}
+        potentials[function.name] = Factor(tuple(map(str.lower, function.ranges)), numbers)
 
     def grid(self, desk: Desk, grid: Grid, context: Context) -> list[Statement]:
         """Gives back the cells that are no data, and so may be claims."""
         if function := grid.function():
             self.ledger.ranges |= function.ranges
+            self._potential(function, context)
             for values, x in function.values.items():
                 written = Written(single(ball(x.value)), given=True, tabulated=True)
                 self.ledger.written[function.name, values] = written
         self.look_for_observations(desk)
-        statements, claims = list(grid.statements(desk)), []
+        statements, claims = list(headings.statements(desk, grid)), []
         whole, places = Given({}), dict[Cell, Hashable]()
         for statement in statements:
             own, number = statement.desk(desk), statement.cell.number
@@ -153,17 +193,21 @@ class Intake:
                 whole = replace(given, entries=whole.entries | given.entries, start=start)
                 self.ledger.roles |= given.roles
                 places |= dict.fromkeys(given.entries, statement.cell)
-            else:
+            elif not number or not self._of_a_network(
+                own, statement.formula.nodes, number, context.section
+            ):
                 claims.append(statement)
-        modelled = desk.solution.interpretation.setting.model.stated or context.section.mentioned
-        if not statements and desk.is_chain and modelled:
-            named = grid.entries(desk, context.lead)
+        modelled = desk.model.stated or context.section.mentioned
+        worded = all(statement.heading is grid.head[0] for statement in statements)
+        unread = worded and not whole.entries and desk.is_chain and modelled
+        if named := named_tables.entries(desk, grid, context.lead) if unread else {}:
+            claims = []
             whole = Given({cell: x for cell, (x, _) in named.items()}, whole=True)
             places = {cell: box for cell, (_, box) in named.items()}
         elif all(len(statement.spare) == 2 for statement in statements):
             # The headings do not say which is given, so it is the way round that sums to 1.
             turned = {(law, b, a): x for (law, a, b), x in whole.entries.items()}
-            if grids.stochastic(turned) > max(grids.stochastic(whole.entries), 1 / 2):
+            if matrices.stochastic(turned) > max(matrices.stochastic(whole.entries), 1 / 2):
                 whole = replace(whole, entries=turned)
                 places = {(law, b, a): box for (law, a, b), box in places.items()}
         if whole.entries:

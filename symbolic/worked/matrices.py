@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ..syntax.nodes import Nodes, split
 from . import decimals
+from .example import Cell
 
 
 @dataclass(frozen=True)
@@ -55,3 +57,12 @@ def transposed(rows: Matrix) -> Matrix:
 def sums_to_one(row: list[Number]) -> bool:
     off = abs(sum((x.value for x in row), Fraction(-1)))
     return not off or off < sum((x.slack for x in row), Fraction(0))
+
+
+def stochastic(numbers: dict[Cell, Number]) -> float:
+    """The share of the rows that sum to 1."""
+    rows: dict[object, list[Number]] = defaultdict(list)
+    for (law, given, _), number in numbers.items():
+        rows[law, given].append(number)
+    right = sum(len(row) > 1 and sums_to_one(row) for row in rows.values())
+    return right / max(len(rows), 1)

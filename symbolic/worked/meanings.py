@@ -53,8 +53,11 @@ class Guess:
 
 def law(desk: Desk, letter: str) -> tuple[Law, bool] | None:
     """The table that a letter names, and whether its indices are the other way round."""
-    glossary, model = desk.solution.glossary, desk.solution.interpretation.setting.model
+    glossary, model = desk.solution.glossary, desk.model
     known = desk.ledger.laws.get(letter)
+    named = desk.ledger.stationary or (Law.START, False) in desk.ledger.laws.values()
+    if letter == "\\pi" and named and not (known or "\\Pi" in desk.ledger.laws):
+        return None  # the start has another name
     for name, sense in glossary.senses.items() if model.stated else ():
         if name.key != letter or TIME in name.sorts or (known and sense.basis is not Basis.STATED):
             continue
@@ -123,7 +126,7 @@ def _options(
 
 
 def _name(desk: Desk, key: str, states: int, timed: bool) -> tm.Name | None:
-    model = desk.solution.interpretation.setting.model
+    model = desk.model
     own = (model.variables[0].name,) * states if model.is_hmm else None
     shapes = [] if own is None else [(TIME, *own), own] if timed and own else [(TIME,) * timed]
     named = (name for name in desk.solution.glossary.senses if name.key == key)

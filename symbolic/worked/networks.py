@@ -1,65 +1,138 @@
-"""The numbers of a stated model that is no chain, such as a Bayesian network."""
+"""Examples without a time: Bayes' rule on events, small networks, and tables of potentials."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import combinations, product
+from math import prod
 
-from flint import arb, fmpq
-
-from .. import terms as tm
-from ..engines.distribution import Distribution, eliminated
-from ..engines.evaluate import Evaluator, Key
-from ..engines.numbers import Inexact, Undefined, ball
-from ..engines.parameters import Parameters, Row, RowKey, Shape
-from ..interpretation.entries import as_entry
-from ..limits import EVALUATION_STEPS, Budget, TooLarge
-from ..model import Factor, Model
+from ..model import Model
+from ..syntax.nodes import Kind, Nodes, spelling, split
 from .amounts import missing
 from .inference import NO_NUMBERS
+from .labels import FALSE, TRUE, TRUTHS, label
 
-_MOST_VALUES = 12
-Cell = tuple[Factor, tuple[int, ...]]
+_MOST_OUTCOMES = 1_024
+_PAIRS = ((TRUE, FALSE), ("0", "1"))
+Outcome = dict[str, str]
+Events = dict[str, str | None]  # a value for each variable, unless it is left open
 
 
-def cell(term: tm.Term, model: Model) -> Cell | None:
-    """Where a term stands in the model's tables, if it is one particular entry."""
-    entry = as_entry(term, model)
-    at = [i.number for i in entry.indices if isinstance(i, tm.Lit)] if entry else []
-    particular = entry and len(at) == len(entry.indices) and min(at) >= 0
-    return (entry.factor, tuple(at)) if entry and particular and max(at) < _MOST_VALUES else None
+def events(nodes: Nodes, bound: Mapping[str, str]) -> Events:
+    """`a = 1`, or an event such as `D`, `\\neg D`, `D^c`, `\\bar D` or `-d`."""
+    found: Events = {}
+    for item in split(nodes, ",") if nodes else ():
+        subject, *values = split(item, "=")
+        sign = subject[0].text if len(subject) == 2 else ""
+        head = subject[-1] if subject else None
+        plain = len(subject) == 1 or sign in ("\\neg", "\\lnot", "-", "+", "\\sim")
+        if not head or not plain or head.kind not in (Kind.LETTER, Kind.WORD, Kind.TEXT):
+            raise missing(NO_NUMBERS)
+        marked = spelling(head.sup) in ("c", "C", "\\complement") or head.accent == "\u0304"
+        name = spelling((replace(head, sup=(), accent=""),))
+        value: str | None = bound.get(name)
+        if values:
+            value = bound.get(spelling(values[0])) or label(values[0])
+        elif sign or marked:
+            value = TRUE if sign == "+" else FALSE
+        odd = (head.sup or head.accent) and not marked
+        if odd or name.lower() in found or (values and (not value or sign or marked or values[1:])):
+            raise missing(NO_NUMBERS)
+        found[name.lower()] = value and TRUTHS.get(value.lower(), value)
+    return found
+
+
+@dataclass
+class Factor:
+    variables: tuple[str, ...]  # of a conditional table: the parents, and then the child
+    numbers: dict[tuple[str, ...], Fraction] = field(default_factory=dict)
 
 
 @dataclass
 class Network:
-    entries: dict[Cell, Fraction] = field(default_factory=dict)
+    tables: dict[str, Factor] = field(default_factory=dict)  # by their child
+    potentials: dict[str, Factor] = field(default_factory=dict)  # by their name
 
-    def value(self, term: tm.Term, model: Model) -> arb:
-        odd = any(variable.stops or variable.varying for variable in model.variables)
-        if model.weight or odd or not self.entries or tm.free_variables(term):
+    def values(self, variable: str) -> tuple[str, ...]:
+        factors = (*self.tables.values(), *self.potentials.values())
+        own = (f for f in factors if variable in f.variables)
+        seen = dict.fromkeys(at[f.variables.index(variable)] for f in own for at in f.numbers)
+        return next((pair for pair in _PAIRS if seen and set(seen) <= set(pair)), tuple(seen))
+
+    def settled(self, found: Events) -> Events:
+        """An event that stands alone happens."""
+        happens = {name for name in found if self.values(name) in ((), (TRUE, FALSE))}
+        return {name: value or (TRUE if name in happens else None) for name, value in found.items()}
+
+    def ancestors(self, variables: list[str]) -> list[str]:
+        found = list(variables)
+        for name in found:  # it grows
+            parents = self.tables[name].variables if name in self.tables else ()
+            found += [parent for parent in parents if parent not in found]
+        return found
+
+    def place(self, asked: Events, given: Events) -> tuple[Factor, tuple[str, ...]] | None:
+        """Where a probability would stand in the tables. None if it would follow from them."""
+        both = self.settled(given | asked)
+        if len(asked) != 1 or None in both.values() or self.has_potentials(both):
+            return None
+        (child,) = asked
+        table = self.tables.get(child, Factor((*given, child)))
+        if set(table.variables) != set(both) or child in self.ancestors(list(given)):
+            return None
+        return table, tuple(both[name] or "" for name in table.variables)
+
+    def has_potentials(self, found: Events) -> bool:
+        return set(found) <= {name for f in self.potentials.values() for name in f.variables}
+
+    def probability(self, asked: Outcome, given: Outcome, model: Model) -> Fraction:
+        joint = list(self._joint(list(given | asked), model))
+        total, part = (
+            sum((x for outcome, x in joint if known.items() <= outcome.items()), Fraction(0))
+            for known in (given, given | asked)
+        )
+        strange = any(value not in self.values(name) for name, value in (given | asked).items())
+        if not total or strange or asked.keys() & given.keys():
+            raise missing("its value on the example could not be calculated")
+        return part / total
+
+    def _joint(self, asked: list[str], model: Model) -> Iterator[tuple[Outcome, Fraction]]:
+        undirected = self.has_potentials(dict.fromkeys(asked))
+        factors = list(self.potentials.values())
+        if not undirected:
+            factors = [self.tables.get(name, Factor((name,))) for name in self.ancestors(asked)]
+            self._require_no_assumption(factors, model)
+        names = list(dict.fromkeys(name for factor in factors for name in factor.variables))
+        ranges = list(map(self.values, names))
+        if not 0 < prod(map(len, ranges)) <= _MOST_OUTCOMES:
             raise missing(NO_NUMBERS)
-        sizes = {variable.name: variable.size or 2 for variable in model.variables}
-        for factor, at in self.entries:
-            names = [*(parent.variable for parent in factor.parents), factor.child]
-            for name, n in zip(names, at, strict=True):
-                sizes[name] = max(sizes.get(name, 0), n + 1)
-
-        def row(key: RowKey) -> Row:
-            child = key[0].child
-            stated = [self.entries.get((key[0], (*key[2], n))) for n in range(sizes[child])]
-            rest = 1 - sum(filter(None, stated), Fraction(0))
-            if rest and (stated.count(None) != 1 or rest < 0 or not model.named[child].size):
+        completed = [f.numbers if undirected else self._completed(f) for f in factors]
+        for row in product(*ranges):
+            outcome = dict(zip(names, row, strict=True))
+            places = (tuple(outcome[name] for name in factor.variables) for factor in factors)
+            numbers = [table.get(at) for table, at in zip(completed, places, strict=True)]
+            if None in numbers:
                 raise missing(NO_NUMBERS)
-            return tuple(fmpq(*(rest if x is None else x).as_integer_ratio()) for x in stated)
+            yield outcome, prod((x or Fraction(0) for x in numbers), start=Fraction(1))
 
-        def choose(key: Key) -> int:
-            raise missing("it needs a value that the example does not give")
+    def _completed(self, table: Factor) -> dict[tuple[str, ...], Fraction]:
+        """The rows that sum to 1, or that lack just one of a pair of values."""
+        values, found = self.values(table.variables[-1]), dict[tuple[str, ...], Fraction]()
+        for parents in {at[:-1] for at in table.numbers}:
+            row = [table.numbers.get((*parents, value)) for value in values]
+            rest = 1 - sum(filter(None, row), Fraction(0))
+            if not rest or (rest > 0 and None in row and values in _PAIRS):
+                pairs = zip(values, row, strict=True)
+                found |= {(*parents, value): rest if x is None else x for value, x in pairs}
+        return found
 
-        times = (part.offset for part in tm.walk(term) if isinstance(part, tm.Time))
-        shape = Shape(tuple((name, sizes[name]) for name in model.named), max([1, *times]))
-        tables = Parameters(replace(model, assumptions=()), shape, row)
-        evaluator = Evaluator([Distribution(tables, eliminated)], choose, Budget(EVALUATION_STEPS))
-        try:
-            return ball(evaluator.number(term, {}))
-        except (Undefined, Inexact, TooLarge, KeyError):
-            raise missing("its value on the example could not be calculated") from None
+    @staticmethod
+    def _require_no_assumption(tables: list[Factor], model: Model) -> None:
+        """Tables make a joint if each variable depends on all before it, or by the stated model."""
+        families = {table.variables[-1]: set(table.variables[:-1]) for table in tables}
+        full = all(a in families[b] or b in families[a] for a, b in combinations(families, 2))
+        stated = {v.name.lower(): {p.variable.lower() for p in v.parents} for v in model.variables}
+        if not (full or (model.stated and families.items() <= stated.items())):
+            raise missing("its numbers make a model only with independences that are not stated")

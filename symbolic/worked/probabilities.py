@@ -9,16 +9,19 @@ from itertools import product
 from flint import arb
 
 from .. import terms as tm
+from ..gaps import Unclear
 from ..model import Model
 from ..notation.shapes import Offset
-from ..syntax.nodes import Nodes
-from . import events, inference
+from ..syntax.nodes import Nodes, spelling, split
+from . import events, inference, networks
 from .amounts import Amount, Picks, missing
+from .decimals import ball
 from .desk import Desk
 from .events import Event
-from .example import Law
+from .example import Law, total
 from .labels import FALSE, TRUE, Role
 
+ENDING = ("the end",)
 NO_TIME = "it does not say which time it is about"
 
 
@@ -37,9 +40,57 @@ def evaluated(desk: Desk, term: tm.Term, model: Model, shift: int) -> arb | Pick
     observes = any(isinstance(p, tm.Path | tm.At) and p.sort == symbol for p in parts)
     if tm.LAST in parts and not desk.example.whole:
         raise missing("it is about an observed sequence that the document does not state")
+    if not all(map(any, desk.example.stated[Law.MOVE])):
+        desk.notes.doubts.append("one of the example's states may go by two names")
     desk.notes.observes |= observes
     desk.notes.quantities.append(term)
-    return inference.value(term, model, desk.example, observed(desk, shift) if observes else ())
+    tables, seen = desk.example.tables, observed(desk, shift) if observes else ()
+    if not (tm.LAST in parts and ends(desk)):
+        return inference.value(term, model, tables, seen)
+    seen += (desk.example.domain(Role.SYMBOL).size,)
+    found = inference.value(term, model, inference.with_an_end(tables), seen)
+    if isinstance(found, Picks):
+        return Picks(frozenset(path[: len(seen) - model.first] for path in found.paths))
+    return found
+
+
+def ends(desk: Desk) -> bool:
+    """Whether the sequence is taken to end after its last symbol, where the moves allow that."""
+    example = desk.example
+    short = example.has(Law.MOVE) and any(total(row) < 1 for row in example.tables[Law.MOVE])
+    return short and desk.choose(ENDING, [example.ends, not example.ends])
+
+
+def timeless(desk: Desk, bracket: Nodes) -> tuple[networks.Events, networks.Events]:
+    asked, *given = split(bracket, "|")
+    if len(given) > 1:
+        raise missing("this probability has two bars")
+    return networks.events(asked, desk.bound), networks.events(sum(given, ()), desk.bound)
+
+
+def has_potentials(desk: Desk, bracket: Nodes | None) -> bool:
+    try:
+        asked, given = timeless(desk, bracket or ())
+    except Unclear:
+        return False
+    return bool(asked) and desk.ledger.network.has_potentials(asked | given)
+
+
+def of_a_network(desk: Desk, bracket: Nodes) -> Amount:
+    network, model = desk.ledger.network, desk.model
+    asked, given = map(network.settled, timeless(desk, bracket))
+    unvalued = [name for name, value in (given | asked).items() if value is None]
+    if len(unvalued) > 1 or not asked:
+        raise missing("it leaves the values of several variables open")
+    cells = []
+    for value in network.values(unvalued[0]) if unvalued else [""]:
+        one, other = ({name: x or value for name, x in side.items()} for side in (asked, given))
+        cells.append(ball(network.probability(one, other, model)))
+    desk.notes.quantities.append(spelling(bracket))
+    desk.notes.particular, desk.notes.unbound, desk.notes.timeless = True, bool(unvalued), True
+    if network.has_potentials(asked):
+        desk.notes.doubts.append("the joint may have other factors than the tables above")
+    return Amount(tuple(cells))
 
 
 def probability(desk: Desk, bracket: Nodes) -> Amount:
@@ -58,10 +109,20 @@ def probability(desk: Desk, bracket: Nodes) -> Amount:
         values = dict(zip(unvalued, row, strict=True))
         own = desk.binding({f"#{n}": value for n, value in enumerate(row)})
         one, other = (tuple(terms(own, s, values, model, shift)) for s in (asked, given))
+        one, other = _to_the_end(desk, asked, one, model), _to_the_end(desk, given, other, model)
         found = evaluated(desk, tm.Prob(one, other), model, shift)
         assert not isinstance(found, Picks)
         cells.append(found)
     return Amount(tuple(cells), len(ranges[0]) if len(ranges) == 2 else 1)
+
+
+def _to_the_end(
+    desk: Desk, side: list[Event], found: tuple[tm.Event, ...], model: Model
+) -> tuple[tm.Event, ...]:
+    """All the observations bring the end of the sequence with them, if it has one."""
+    times = {event.time.by for event in side if event.role is Role.SYMBOL and event.time}
+    whole = desk.example.whole and times == set(desk.example.observed) and ends(desk)
+    return (*found, tm.one_at(model.variables[1].name, tm.LAST)) if whole else found
 
 
 def terms(
@@ -101,6 +162,17 @@ def placed(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Eve
             desk.notes.doubts += [NO_TIME] * (law is Law.START)
             asked = [replace(asked[0], time=Offset("", at + (law is Law.MOVE)))]
             return asked, [replace(event, time=Offset("", at)) for event in given]
+    times = [event.time for event in both if event.time and event.time.letter]
+    earliest = min(times, key=lambda time: time.by, default=None)
+    anchored = any(event.role is Role.STATE and event.time == earliest for event in given)
+    if earliest and anchored and len(times) == len(both) and len({t.letter for t in times}) == 1:
+        # After a known state, the time makes no difference.
+        moved = [
+            replace(event, time=Offset("", first + time.by - earliest.by))
+            for event, time in zip(both, times, strict=True)
+        ]
+        if None not in (event.value for event in moved):
+            return moved[: len(asked)], moved[len(asked) :]
     if all(event.time and not event.time.letter for event in both):
         return asked, given
     if any(e.time.letter if e.time else e.value is None for e in both) or (

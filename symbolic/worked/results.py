@@ -68,7 +68,7 @@ def write(desk: Desk, carried: Carried, chain: Chain) -> None:
 def _last_value(desk: Desk, carried: Carried, chain: Chain) -> Amount | None:
     """With the numbers that it is a rounding of."""
     try:
-        value = comparison.worked_out(desk.fresh(), chain.members[-1], None)
+        value = comparison.worked_out(desk.fresh(), chain.members[-1])
     except Unclear:
         return None
     numbers = [decimals.lone(cell) for cell in decimals.cells(without_remark(chain.members[-1]))]

@@ -12,18 +12,20 @@ from ..syntax.nodes import Kind, Nodes
 from . import events
 from .desk import Desk
 from .example import Example
-from .givens import INDICES
-from .labels import Listing, Role, listed, plain, role_in
+from .labels import INDICES, Listing, Role, listed, plain, role_in
 
 _WORD = r"[$\"'*]{0,2}(?:\\\w+\{)?[^\W_]{1,24}\}?[$\"'*]{0,2}"
 _LINK = r" ?(?:,? (?:and )?then |,? and |[,，、]|→|->) ?"
-_RUN = re.compile(rf"(?<!\w){_WORD}(?:{_LINK}{_WORD}){{1,40}}(?P<choice>,? or )?")
+_RUN = re.compile(
+    rf"(?<![\w{{(,])(?:{_WORD}(?:{_LINK}{_WORD}){{1,40}}(?P<choice>,? or )?|[A-Z]{{3,40}}\b)"
+    r"|[\"“`]\w{1,24}(?: \w{1,24}){1,40}[\"”]"
+)
 _CUE = re.compile(
-    r"observ(?:e[sd]?|ing|ations?)\b|sequence|\bs(?:aw|ees?)\b|recorded|序列|\bO ?=", re.I
+    r"observ(?:e[sd]?|ing|ations?)\b|sequence|\bs(?:aw|ees?)\b|recorded|sentence|string"
+    r"|序列|\bO ?=",
+    re.I,
 )
-_OF_A_SET = re.compile(
-    r"possible|\bset\b|\bcan\b|\bmay\b|one of|alphabet|symbols|集合|[.;。]\s", re.I
-)
+_OF_A_SET = re.compile(r"possible|\bset\b|\bcan\b|\bmay\b|one of|alphabet|symbols|集合", re.I)
 _SEQUENCE = re.compile(r"sequence|observed?\b|\bsaw\b|序列", re.IGNORECASE)
 
 
@@ -59,8 +61,10 @@ def sequence(desk: Desk, left: Nodes, right: Nodes, lead: str) -> Sequence | Non
     head = left[0].body[0] if left[0].kind is Kind.GROUP and left[0].body else left[0]
     named = [role for role in Role if all(map(example.domain(role).named, names))]
     role = desk.role(head)
-    if len(named) == 1 and len(names) > 1 and not names[0].isdecimal() and head.text not in "SV":
-        role = named[0]
+    if len(names) > 1 and not names[0].isdecimal():
+        role = named[0] if len(named) == 1 and head.text not in "SV" else role
+    elif len(names) > 1 and not role and head.text in "xyXY" and all(map(symbol.find, names)):
+        role = Role.SYMBOL
     if (
         not role
         or not names
@@ -84,6 +88,8 @@ def sequence(desk: Desk, left: Nodes, right: Nodes, lead: str) -> Sequence | Non
     times = [event.time.by for event in found if event.time and not event.time.letter]
     if len(times) != len(names) or len(found) != len(names):
         return None
+    if left == (head,) and not head.sub and desk.ledger.times_from_zero:
+        times = list(range(len(times)))
     a_set = right[0].is_group("{") and len(set(names)) == len(names)
     if a_set and not _SEQUENCE.search(lead[-40:]):
         return None
@@ -100,12 +106,15 @@ def _is_a_variable(desk: Desk, name: str) -> bool:
 
 
 def runs(prose: str) -> Iterator[tuple[int, list[str]]]:
-    """The lists that follow a word like "observed", with their offsets."""
-    for cue in _CUE.finditer(prose):
-        run = _RUN.search(prose, cue.end(), cue.end() + 400)
-        before = prose[max(cue.start() - 12, 0) : run.start()] if run else ""
-        if run and len(before) < 70 and not run["choice"] and not _OF_A_SET.search(before[-58:]):
-            yield run.start(), [plain(word) for word in re.split(_LINK, run[0])]
+    """The lists that follow a word like "observed" or repeat themselves, with their offsets."""
+    for run in _RUN.finditer(prose):
+        words = [plain(word) for word in re.split(_LINK + "| ", run[0].strip('"“”`'))]
+        before = prose[max(run.start() - 70, 0) : run.start()]
+        clause = re.split(r"[.;。]\s", before)[-1]
+        cues = list(_CUE.finditer(clause))
+        cued = cues and not _OF_A_SET.search(clause[max(cues[-1].start() - 12, 0) :])
+        if not run["choice"] and (cued or 1 < len(set(words)) < len(words)):
+            yield run.start(), list(words[0]) if len(words) == 1 else words
 
 
 def sighted(example: Example, words: list[str], origin: int) -> Sequence | None:
@@ -116,7 +125,8 @@ def sighted(example: Example, words: list[str], origin: int) -> Sequence | None:
             break
         names.append(word)
     every = [domain.named(name) for name in names] == list(map(domain.find, domain.values))
-    if len(names) < max(2, len(words) - 1) or (every and example.observed):
+    quoted = " ".join(["", *names, ""]) in " ".join(["", *example.observed.values(), ""])
+    if len(names) < max(2, len(words) - 1) or quoted or (every and example.observed):
         return None
     first = min(example.observed, default=origin)
     return Sequence(Role.SYMBOL, dict(enumerate(names, first)), whole=True, guessed=True)

@@ -13,6 +13,7 @@ from .amounts import Picks
 from .comparison import Comparison, Equation, Match
 from .desk import Desk, Ledger, Topic
 from .editions import Edition
+from .example import Law
 from .flow import Context, Flow, Item
 from .grids import Box, Grid
 from .intake import Intake
@@ -33,6 +34,7 @@ class Line:
     context: Context
     edition: Edition
     mixed: bool  # some of the numbers in force were given for an earlier example
+    in_example: bool  # a chain has been given its numbers
     picks: list[str]  # the names of the states that its sides pick
     rivals: list[tuple[Topic, Hashable]] = field(default_factory=list)  # under which it agrees
     heading: Box | None = None
@@ -59,8 +61,13 @@ class Sheet:
         ledger, notation = self.ledger, context.step.passage.notation
         desk = Desk(ledger, notation, context.scope.best, self.chosen)
         ledger.negates = context.section in self.flow.negating
-        if not ledger.example.entries and ledger.example.first != notation.values.first:
-            ledger.example = replace(ledger.example, first=notation.values.first)
+        timed = desk.model.timed
+        ledger.timeless = not timed or context.section in self.flow.eventful
+        zeros = self.flow.zeros[context.section]
+        ledger.times_from_zero = "0" in zeros
+        first = 0 if zeros else notation.values.first
+        if ledger.example.first != first:
+            ledger.example = replace(ledger.example, first=first)
         if isinstance(item, Chain):
             self._chain(desk, item, context)
         elif isinstance(item, Grid):
@@ -79,7 +86,7 @@ class Sheet:
                 self.data[step] = step.number == stated - 1 and not trivial
             elif step.sign in _SIGNS:
                 left, right = _subject(step, context.lead), step.right.member
-                equation = Equation(left, step.sign, right, step.passage)
+                equation = Equation(left, step.sign, right)
                 lines.append(self._line(desk, step, equation, context))
         carried = self.intake.editions.current.carried
         results.carry(desk, carried, ((line.equation, line.found) for line in lines))
@@ -104,7 +111,16 @@ class Sheet:
         found = comparison.compared(desk, equation, carried)
         paths = (min(value.paths) for value in found.values if isinstance(value, Picks))
         picks = [", ".join(map(states.shown, path)) for path in paths]
-        line = Line(place, equation, found, context, editions.current, editions.is_mixed, picks)
+        line = Line(
+            place,
+            equation,
+            found,
+            context,
+            editions.current,
+            editions.is_mixed,
+            desk.example.has(Law.MOVE),
+            picks,
+        )
         self.lines.append(line)
         topics = found.notes[0].topics | found.notes[1].topics
         for topic, options in topics.items() if found.match is not Match.AGREES else ():

@@ -19,8 +19,8 @@ from . import amounts, inference, meanings, probabilities
 from .amounts import Amount, Picks, missing, single
 from .decimals import ball
 from .desk import Desk, Key
-from .example import Law
-from .labels import Role
+from .example import Law, total
+from .labels import Role, is_end
 from .meanings import E
 
 Pick = Callable[[Nodes], Amount | Picks]  # calculates an argument such as ψ_3(H)
@@ -95,6 +95,8 @@ def value(desk: Desk, symbol: Symbol, pick: Pick) -> Amount | Picks:
     """By the model if it can be, and else by what the text has written for it."""
     known, problem = len(desk.notes.quantities), missing(inference.NO_NUMBERS)
     try:
+        if symbol.is_probability and not symbol.head.sub and _is_timeless(desk, symbol.bracket):
+            return probabilities.of_a_network(desk, symbol.bracket or ())
         if desk.is_chain and (found := _by_the_model(desk, symbol, pick)):
             return found
     except Unclear as error:
@@ -103,6 +105,11 @@ def value(desk: Desk, symbol: Symbol, pick: Pick) -> Amount | Picks:
     if written := _as_written(desk, symbol):
         return written
     raise problem
+
+
+def _is_timeless(desk: Desk, bracket: Nodes | None) -> bool:
+    tabled = desk.ledger.timeless and bool(desk.ledger.network.tables)
+    return tabled or probabilities.has_potentials(desk, bracket)
 
 
 def _as_written(desk: Desk, symbol: Symbol) -> Amount | None:
@@ -127,16 +134,21 @@ def _by_the_model(desk: Desk, symbol: Symbol, pick: Pick) -> Amount | Picks | No
     if not desk.example.entries:
         return None
     head = symbol.head
-    if spelling(head.sub) == "\\infty" or spelling(head.sup) in ("\\infty", "(\\infty)"):
+    limit = spelling(head.sub) == "\\infty" or spelling(head.sup) in ("\\infty", "(\\infty)")
+    called = desk.ledger.stationary and symbol.name == "\\pi" and not head.sup
+    if limit or (called and "\\pi" not in desk.ledger.laws):
         desk.notes.quantities.append("stationary")
         law = Amount(tuple(inference.stationary(desk.example)))
-        return law if symbol.bracket is None else entry(desk, law, [symbol.bracket], pick)
+        index = symbol.bracket if limit else symbol.bracket or head.sub
+        desk.notes.particular = True
+        return entry(desk, law, [index], pick) if index else law
     if symbol.is_probability and not (head.sub and desk.ledger.laws.get(head.text)):
         assert symbol.bracket is not None
         if head.sub and not shapes.is_under_parameters(head):
             return None
         return probabilities.probability(desk, symbol.bracket)
-    if steps := steps_ahead(desk, symbol):
+    if (steps := steps_ahead(desk, symbol)) is not None:
+        desk.notes.particular = True
         start, moves = (_whole(desk, law) for law in (Law.START, Law.MOVE))
         return amounts.product(start, amounts.power(moves, arb(steps)))
     if (table := meanings.law(desk, head.text)) and "*" not in symbol.version:
@@ -184,7 +196,7 @@ def estimate(desk: Desk, law: Law, indices: list[int]) -> arb:
 
 
 def _of_a_table(desk: Desk, symbol: Symbol, law: Law, transposed: bool, pick: Pick) -> Amount:
-    count = 1 if law is Law.START else 2
+    count = law.indices
     arguments, rows = symbol.arguments(count), desk.example.tables[law]
     head = symbol.head
     in_force = not symbol.version or head.text + symbol.version in desk.ledger.laws
@@ -195,6 +207,19 @@ def _of_a_table(desk: Desk, symbol: Symbol, law: Law, transposed: bool, pick: Pi
         raise _OtherShape
     roles = [Role.STATE] * (count - 1) + [law.child]
     arguments = arguments[::-1] if transposed else arguments
+    source = desk.label(arguments[0]) or ""
+    before = source in ("0", *shapes.START_WORDS) and not desk.example.domain(Role.STATE).find(
+        source
+    )
+    if law is Law.MOVE and before:
+        count, law, roles, arguments = 1, Law.START, roles[1:], arguments[1:]
+        rows = desk.example.tables[law]
+    if law is Law.MOVE and is_end(desk.label(arguments[1])):
+        exits = (rows[n] for n in _places(desk, Role.STATE, arguments[0], pick))
+        if not desk.example.ends or not desk.example.has(law):
+            raise missing(inference.NO_NUMBERS)
+        desk.notes.quantities.append((law, spelling(arguments[0])))
+        return Amount(tuple(ball(1 - total(row)) for row in exits))
     places = [_places(desk, *each, pick) for each in zip(roles, arguments, strict=True)]
     cells = []
     for *row, column in product(*places):
