@@ -101,7 +101,7 @@ class Evaluator:
             case tm.Density(_, body):
                 return self.number(body, scope)
             case tm.Pi():
-                raise Inexact
+                return numbers.PI
             case tm.Factorial(body):
                 count = self.number(body, scope)
                 self.require(isinstance(count, fmpq) and count.q == 1 and count >= 0)
@@ -278,11 +278,9 @@ class Evaluator:
 
     def inverse(self, matrix: tm.Fold, scope: Scope) -> matrices.Matrix:
         """Kept, since a product asks for each of its entries in turn."""
-        free = {(variable.sort, variable.name) for variable in tm.free_variables(matrix)}
-        key = (
-            matrix,
-            *(item for item in scope.items() if item[0] in free or type(item[0][1]) is int),
-        )
+        free = ((v, self.look_up((v.sort, v.name), scope)) for v in tm.free_variables(matrix))
+        places = (item for item in scope.items() if type(item[0][1]) is int)
+        key = (matrix, frozenset(free), *places)
         if key not in self.applied:
             self.applied[key] = matrices.inverse(self.value(matrix, scope))
         inverse: matrices.Matrix = self.applied[key]
@@ -401,9 +399,14 @@ def largest(values: list[Number]) -> Number:
     return best
 
 
+def _is_vast(base: Number, exponent: fmpq) -> bool:
+    """Such a power stays exact as the exponential of a log."""
+    return abs(exponent) > LARGEST_POWER and (isinstance(base, Dual) or numbers.sign(base) > 0)
+
+
 def power(base: Number, exponent: Number) -> Number:
-    if not isinstance(exponent, fmpq) or exponent.q != 1:
-        if numbers.sign(base) == 0 and numbers.sign(exponent) > 0:
+    if not isinstance(exponent, fmpq) or exponent.q != 1 or _is_vast(base, exponent):
+        if isinstance(base, fmpq) and base == 0 and numbers.sign(exponent) > 0:
             return fmpq(0)
         return numbers.exp(numbers.log(base) * exponent)
     count = abs(int(exponent.p))

@@ -1,16 +1,19 @@
-"""Exact numbers beyond the rationals: sums of logarithms, and values with a derivative."""
+"""Exact numbers beyond the rationals: sums of logs or exponentials, and derivatives."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import product
 from math import gcd
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx, fmpq, fmpz
 
 Number = Any  # a rational, a class of this module, a `Factored`, or a ball that encloses a real
 BALL_BITS = 256
 SMALL_BITS = 2048  # arithmetic on a shorter fraction costs less than one step of evaluation
+_MOST_EXPONENTIALS = 40
+_PI = -1  # stands for π among the integers of a `LogSum`, and is coprime to them all
 
 
 class Undefined(Exception):
@@ -49,7 +52,7 @@ class Arithmetic:
 
 @dataclass(frozen=True, eq=False)
 class LogSum(Arithmetic):
-    """constant + the sum of weight * log(n), over integers n > 1."""
+    """constant + the sum of weight * log(n), over integers n > 1 and π."""
 
     constant: fmpq
     weights: dict[int, fmpq]
@@ -100,8 +103,70 @@ class LogSum(Arithmetic):
         reduced = self.reduced()
         parts = [str(reduced.constant)] if reduced.constant or not reduced.weights else []
         for n, weight in sorted(reduced.weights.items()):
-            parts.append({"1": "", "-1": "-"}.get(str(weight), f"{weight}*") + f"log({n})")
+            factor = {"1": "", "-1": "-"}.get(str(weight), f"{weight}*")
+            parts.append(f"{factor}log({'pi' if n == _PI else n})")
         return " + ".join(parts).replace("+ -", "- ")
+
+
+@dataclass(frozen=True, eq=False)
+class ExpSum(Arithmetic):
+    """The sum of weight * exp(exponent). No two of its terms are known to have a rational ratio."""
+
+    terms: tuple[tuple[fmpq, LogSum], ...]
+
+    def __add__(self, other: Number) -> Number:
+        if not isinstance(other, ExpSum | fmpq | int):
+            return other + (self if isinstance(other, Dual) else ball(self))
+        return _collected([*self.terms, *_exponentials(other)])
+
+    def __mul__(self, other: Number) -> Number:
+        if not isinstance(other, ExpSum | fmpq | int):
+            return other * (self if isinstance(other, Dual) else ball(self))
+        pairs = product(self.terms, _exponentials(other))
+        return _collected([(a * b, x + y) for (a, x), (b, y) in pairs])
+
+    def reciprocal(self) -> Number:
+        if len(self.terms) > 1:
+            return reciprocal(ball(self))
+        return ExpSum(tuple((1 / weight, exponent * -1) for weight, exponent in self.terms))
+
+    def bulk(self) -> int:
+        return len(self.terms) * sum(1 + bulk(w) + bulk(exponent) for w, exponent in self.terms)
+
+    def __str__(self) -> str:
+        return " + ".join(f"{weight}*exp({exponent})" for weight, exponent in self.terms)
+
+
+_NOTHING = LogSum(fmpq(0), {})
+PI = ExpSum(((fmpq(1), LogSum(fmpq(0), {_PI: fmpq(1)})),))
+
+
+def _exponentials(number: ExpSum | fmpq | int) -> tuple[tuple[fmpq, LogSum], ...]:
+    return number.terms if isinstance(number, ExpSum) else ((fmpq(number), _NOTHING),)
+
+
+def _rational_exp(exponent: LogSum) -> fmpq | None:
+    if exponent.constant:
+        return None
+    result = fmpq(1)
+    for n, weight in exponent.reduced().weights.items():
+        root = fmpz(n).root(int(weight.q)) if n != _PI and weight.q < 10 else None
+        if not root or root ** int(weight.q) != n or abs(weight) >= 1000:
+            return None
+        result *= fmpq(root) ** int(weight.p)
+    return result
+
+
+def _collected(terms: list[tuple[fmpq, LogSum]]) -> Number:
+    if len(terms) > _MOST_EXPONENTIALS:
+        return ball(ExpSum(tuple(terms)))
+    weights = {_NOTHING: fmpq(0)}
+    for weight, exponent in terms:
+        ratios = ((known, _rational_exp(exponent + known * -1)) for known in weights)
+        like, ratio = next(((x, r) for x, r in ratios if r), (exponent, fmpq(1)))
+        weights[like] = weights.get(like, 0) + weight * ratio
+    kept = tuple((weight, exponent) for exponent, weight in weights.items() if weight)
+    return ExpSum(kept) if any(x is not _NOTHING for _, x in kept) else weights[_NOTHING]
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +208,11 @@ def _work_on(bits: int) -> int:
 def ball(number: Number) -> arb:
     if isinstance(number, LogSum):
         with ctx.workprec(BALL_BITS):
-            logs = (arb(n).log() * weight for n, weight in number.weights.items())
+            logs = ((arb.pi() if n == _PI else arb(n)).log() * w for n, w in number.weights.items())
             return sum(logs, arb(number.constant))
+    if isinstance(number, ExpSum):
+        with ctx.workprec(BALL_BITS):
+            return sum((ball(exponent).exp() * weight for weight, exponent in number.terms), arb(0))
     if isinstance(number, Arithmetic | frozenset):
         raise Inexact
     return arb(number)
@@ -174,6 +242,8 @@ def log(number: Number) -> Number:
         return Dual(log(number.value), number.slope * reciprocal(number.value))
     if sign(number) <= 0:
         raise Undefined
+    if isinstance(number, ExpSum) and len(number.terms) == 1:
+        return log(number.terms[0][0]) + number.terms[0][1]
     if not isinstance(number, fmpq | int):
         return ball(number).log()
     ratio = fmpq(number)
@@ -185,14 +255,9 @@ def exp(number: Number) -> Number:
     if isinstance(number, Dual):
         value = exp(number.value)
         return Dual(value, number.slope * value)
-    if isinstance(number, LogSum) and not number.constant:
-        weights = number.reduced().weights
-        if all(weight.q == 1 and abs(weight) < 1000 for weight in weights.values()):
-            product = fmpq(1)
-            for n, weight in weights.items():
-                product *= fmpq(n) ** int(weight.p)
-            return product
-    return fmpq(1) if isinstance(number, fmpq | int) and number == 0 else ball(number).exp()
+    if isinstance(number, LogSum | fmpq | int):
+        return _collected([(fmpq(1), _NOTHING + number)])
+    return ball(number).exp()
 
 
 def equal(left: Number, right: Number) -> bool:
@@ -202,4 +267,6 @@ def equal(left: Number, right: Number) -> bool:
     if isinstance(left, frozenset) or isinstance(right, frozenset):
         raise Inexact
     difference = left + right * -1
-    return sign(difference) == 0 if isinstance(difference, LogSum | arb) else not difference
+    return (
+        sign(difference) == 0 if isinstance(difference, LogSum | ExpSum | arb) else not difference
+    )

@@ -63,7 +63,7 @@ class Parameters:
     denominator: int = 1
     nudges: tuple[_Nudge | Cell, ...] = ()  # what derivatives are taken by, the innermost last
     rows: dict[RowKey, Row] = field(default_factory=dict)
-    functions: dict[Cell, Number] = field(default_factory=dict)
+    functions: dict[Cell, Number] = field(default_factory=dict)  # the values that were read
 
     def row(self, factor: Factor, values: tuple[int, ...], time: int | None) -> Row:
         key = (factor, None if self.model.is_shared(factor) else time, values)
@@ -91,33 +91,11 @@ class Parameters:
     def arbitrary(self, name: str, arguments: Arguments, within: Range | None = None) -> Number:
         """The value of a function about which nothing is known, unless its range."""
         cell = (name, arguments)
-        if cell not in self.functions:
-            self.functions[cell] = self._drawn(name, arguments, within)
-        return _sloping(self.functions[cell], [nudge == cell for nudge in self.nudges])
-
-    def _drawn(self, name: str, arguments: Arguments, within: Range | None) -> fmpq:
         if self.seed is None:
             raise Inexact
-        random, grain = Random(f"{self.seed} {name} {arguments}"), max(2, self.denominator)
-        match within:
-            case None:
-                return fmpq(random.randint(1, self.denominator))
-            case Range.REAL:
-                return fmpq(random.randint(-grain, grain), 1 + grain // 4)
-            case Range.POSITIVE:
-                return fmpq(random.randint(1, grain), 1 + grain // 4)
-            case Range.CHANCE:
-                return fmpq(random.randint(1, grain - 1), grain)
-            case Range.COUNT | Range.BIT:
-                return fmpq(random.randint(0, 1 if within is Range.BIT else min(grain, 9)))
-        # Any positive definite matrix is B Bᵀ plus a positive multiple of the identity.
-        *outer, row, column = arguments
-        rows = [
-            [self._drawn(name, (*outer, at, (n,)), Range.REAL) for n in range(_RANK)]
-            for at in (row, column)
-        ]
-        ridge = self._drawn(name, tuple(outer), Range.POSITIVE) * int(row == column)
-        return sum((a * b for a, b in zip(*rows, strict=True)), ridge)
+        # Claims share these tables, and one's letter may have another range in the next.
+        self.functions[cell] = _drawn(self.seed, self.denominator, name, arguments, within)
+        return _sloping(self.functions[cell], [nudge == cell for nudge in self.nudges])
 
     def of_a_law(self, name: str, over: tuple[str, ...]) -> Parameters:
         """An arbitrary joint distribution of some of the model's variables."""
@@ -134,6 +112,34 @@ class Parameters:
             return (other if key[0] == factor else self).row(key[0], key[2], key[1])
 
         return replace(self, source=row, rows={})
+
+
+@lru_cache(maxsize=16_384)
+def _drawn(
+    seed: str, denominator: int, name: str, arguments: Arguments, within: Range | None
+) -> fmpq:
+    random, grain = Random(f"{seed} {name} {arguments}"), max(2, denominator)
+    match within:
+        case None:
+            return fmpq(random.randint(1, denominator))
+        case Range.REAL:
+            return fmpq(random.randint(-grain, grain), 1 + grain // 4)
+        case Range.POSITIVE:
+            return fmpq(random.randint(1, grain), 1 + grain // 4)
+        case Range.CHANCE:
+            return fmpq(random.randint(1, grain - 1), grain)
+        case Range.COUNT | Range.BIT:  # so few values would often coincide by chance
+            start = Random(f"{seed} {name}").randrange(8)
+            step = 3 * sum(map(sum, arguments))
+            return fmpq((start + step) % (2 if within is Range.BIT else 8))
+    # Any positive definite matrix is B Bᵀ plus a positive multiple of the identity.
+    *outer, row, column = arguments
+    rows = [
+        [_drawn(seed, denominator, name, (*outer, at, (n,)), Range.REAL) for n in range(_RANK)]
+        for at in (row, column)
+    ]
+    ridge = _drawn(seed, denominator, name, tuple(outer), Range.POSITIVE) * int(row == column)
+    return sum((a * b for a, b in zip(*rows, strict=True)), ridge)
 
 
 @lru_cache(maxsize=64)

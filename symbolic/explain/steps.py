@@ -148,7 +148,7 @@ class _Explainer:
         dropped = ("its other terms are not negative",) * claim.at_least
         return replace(
             step,
-            reasons=dropped or argument.rules,
+            reasons=self.finding.reasons or dropped or argument.rules,
             independences=argument.independences,
             range=ranges or None,
             positive=evidence.positive(claim, self.printer),

@@ -71,6 +71,8 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
         for s in (claim.left, claim.right)
     ]
     parts = list(tm.walk(tuple(sides), unfold=True))
+    if any(isinstance(part, tm.Law | tm.Unknown | tm.Optimum) for part in parts):
+        return False
     # A condition that has ended before the formula leads to it, and is not the formula itself.
     offered = cues.offers(relation.passage.lead)
     if not claim.model.stated:
@@ -81,6 +83,8 @@ def _restricts(relation: Relation, claim: Claim) -> bool:
         )
     if tm.uses(claim, tm.Opaque, tm.Times) or (relation.data and not tm.free_variables(claim)):
         return False
+    if any(isinstance(part, tm.Same) and tm.uses(part, tm.At) for part in parts):
+        return False  # it counts in the data, and so is an estimate
     entries = [as_entry(side, claim.model) for side in sides]
     if entries[0] and tm.is_numeric(sides[1]) and not guards and _is_general(entries[0]):
         return False  # no table has one number throughout: this speaks of some entry

@@ -21,6 +21,7 @@ from .candidates import chooses, estimate
 from .glossary import Basis, Glossary, Meaning, Sense, names_in
 from .probe import probe
 from .settings import Setting
+from .settling import settled
 from .versions import numbered
 
 _NORMALISERS = ("Z", "\\eta", "\\alpha", "c", "C", "\\kappa")
@@ -110,6 +111,9 @@ class Interpretation:
         """The scope's model; or none, where a step has a variable that the model lacks."""
         return self._builder(relation).model_for(relation.timeless, node)
 
+    def require_numbers(self, relation: Relation) -> None:
+        self._builder(relation).require_numbers(relation.statement, relation.statement.sides)
+
     def _claims(self, relation: Relation, *, assigns: bool = True) -> list[Claim]:
         if isinstance(relation.outcome, Unclear):
             raise relation.outcome
@@ -167,7 +171,7 @@ class _Builder:
 
     def _built(self, step: Statement, written: Sides, *, assigns: bool) -> list[Claim]:
         scaled = self._without_normaliser(step, written)
-        self._require_numbers(step, scaled or written)
+        self.require_numbers(step, scaled or written)
         left, right = self.glossary.resolved(scaled or written)
         domains = self._domains(step, left) if scaled or step.sign == PROPORTIONAL else []
         if assigns and self.is_update(step):
@@ -185,7 +189,7 @@ class _Builder:
         left, right = (
             tm.times(*ranges.guards, side) if ranges.guards else side for side in (left, right)
         )
-        sides = numbered((left, right))
+        sides = numbered(settled((left, right), self.model))
         claim = Claim(
             *sides,
             self.model_for(step.timeless, sides),
@@ -268,7 +272,7 @@ class _Builder:
                 return (left, rest) if normalised and use.name not in names_in(rest) else None
         return None
 
-    def _require_numbers(self, step: Statement, sides: Sides) -> None:
+    def require_numbers(self, step: Statement, sides: Sides) -> None:
         """An unknown name passes only where being a function or a matrix would change nothing."""
         present = set(tm.walk(sides))
         doubtful = step.numbers
@@ -350,7 +354,7 @@ def uses_the_data(node: object) -> bool:
         counts = isinstance(part, tm.Same) and tm.uses(part, tm.At)
         if (
             counts
-            or isinstance(part, tm.Times)
+            or isinstance(part, tm.Times | tm.Sequences)
             or any(isinstance(e, Path) and e.stop == LAST != e.start for e in events)
         ):
             return True

@@ -10,6 +10,7 @@ from ..model import Model
 from ..notation import habits
 from ..reading.relations import ASSIGNS, EQUATIONS, Relation
 from ..terms import LENGTH, TIME, At, Name, Time, Var
+from . import slots
 from .entries import as_entry
 from .glossary import NOW, Meaning, names_in, parameters
 
@@ -65,6 +66,8 @@ def _clause(
         return None
     if head.name.key.startswith("the value"):
         return None  # a variable's value is no name, and cannot be given a meaning
+    if not slots.can_define(head, body):
+        return None
     own = parameters(head.name.sorts)
     arguments = head.arguments[: len(own)]
     if len(set(arguments)) < len(arguments):
@@ -131,7 +134,7 @@ def _clause(
     shifted = any(time.offset for time in times[:1]) or bool(
         head.date and head.date.var and head.date.offset > 0
     )
-    meaning = Meaning(tm.substitute(body, renaming), fixed=tuple(fixed))
+    meaning = Meaning(tm.substitute(body, renaming), fixed=tuple(fixed), slots=head.slots)
     idle = [
         v for v in unused if v.sort != TIME and not slip and tm.uses(body, tm.Prob) and not base
     ]

@@ -13,6 +13,7 @@ from ..gaps import Gap, Unclear
 from ..limits import DEFINITION_DEPTH
 from ..reading.relations import Relation
 from ..terms import TIME, Name, Sort, Time, Var
+from . import slots
 
 NOW = Time("_t")  # a name's own time, or the one that its arguments bring along
 
@@ -40,6 +41,7 @@ class Meaning:
     body: tm.Term
     label: str = ""  # of a generated meaning
     fixed: tuple[tuple[int, Time], ...] = ()  # the arguments that it is defined at one time of
+    slots: tuple[tm.Slot, ...] = ()  # the parameters and distributions that it is written in
 
     @cached_property
     def names(self) -> frozenset[Name]:
@@ -97,7 +99,7 @@ class Glossary:
         direct = {
             name
             for name, sense in self.senses.items()
-            if tm.uses(sense.meaning.body, tm.Prob, tm.Entry, tm.Opaque)
+            if tm.uses(sense.meaning.body, tm.Prob, tm.Entry, tm.Opaque, tm.Law)
         }
         return frozenset(n.letter for n in self.senses if self.reach(frozenset([n])) & direct)
 
@@ -107,17 +109,14 @@ class Glossary:
         if isinstance(part, tm.Use):
             part = self._applied(part)
         elif isinstance(part, tm.Derivative):
-            entry = tm.unfolded(part.entry)
-            if not isinstance(entry, tm.Entry) or tm.uses(part.body, tm.Opaque):
-                raise Unclear("this is no derivative of a probability by an entry of a table")
-            part = tm.Derivative(part.body, entry)
+            part = slots.derivative(part)
         result: tm.Node = part
         return result
 
     def _applied(self, use: tm.Use) -> tm.Term:
         name, sense = use.name, self.senses.get(use.name)
         if not sense or isinstance(sense.meaning.body, tm.Opaque):
-            return tm.Opaque(name.key, use.arguments, positive=bool(sense))
+            return tm.Opaque(slots.spelled(use), use.arguments, positive=bool(sense))
         if any(use.arguments[n] != time for n, time in sense.meaning.fixed):
             raise Unclear(f"{name.key} is defined only at another time", gap=Gap.UNKNOWN_NAME)
         definition = self._definition(name, sense.meaning)
@@ -131,6 +130,8 @@ class Glossary:
                 use.date if use.date and extra.name == NOW.var else tm.as_argument(extra)
             )
         applied = tm.Apply(definition, tuple(arguments))
+        if use.slots:
+            return slots.filled(applied, sense.meaning.slots, use.slots)
         ended = name.sorts[:1] == (TIME,) and arguments[0] == tm.LAST
         return _at_the_end(applied) if ended and isinstance(arguments[-1], tm.End) else applied
 

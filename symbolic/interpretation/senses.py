@@ -36,6 +36,7 @@ class Names:
         self.clauses: dict[Name, list[Clause]] = defaultdict(list)
         self._undated: set[Name] = set()
         self._unread: set[Name] = set()  # set equal to a probability that cannot be read
+        varied: set[Name] = set()  # once a derivative is by a name, its formulas are solutions
         for relation in relations:
             head, body = relation.left.value, relation.right
             if (
@@ -45,7 +46,9 @@ class Names:
                 and not body.value
             ):
                 self._unread.add(head.term.name)
-            for clause in clauses(relation, self.model):
+            slopes = (p.entry for p in tm.walk(relation.sides) if isinstance(p, tm.Derivative))
+            varied.update(by.name for by in slopes if isinstance(by, tm.Use))
+            for clause in (c for c in clauses(relation, self.model) if c.name not in varied):
                 if (
                     not clause.reverse
                     or relation.sign != "="
@@ -299,7 +302,7 @@ def _fits(sense: Sense, names: Names, variables: set[str]) -> bool:
             model.factor, model.places(model.longest_lag + 1)
         ):
             return False
-        if isinstance(part, tm.Opaque) or (
+        if type(part) is tm.Opaque or (
             model.stated and isinstance(part, tm.Path | tm.Var) and part.sort not in variables
         ):
             return False

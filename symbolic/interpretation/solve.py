@@ -20,6 +20,7 @@ from .claims import Interpretation
 from .glossary import Basis, Glossary, Meaning, Sense, names_in
 from .probe import Meter
 from .senses import Names
+from .slots import is_an_identity
 
 _RESOLVING = 20  # the operations that putting in one meaning costs
 _NEAR = 4  # levels of definitions; a usual quantity is never written at a greater depth
@@ -80,6 +81,7 @@ class Solution:
             for r in relations
             if r.sign in (*EQUATIONS, PROPORTIONAL)
             and r.sides
+            and is_an_identity(r.sides)
             and not (r.has_decimals or r.passage.words.doubt)
         ]
         self._known: dict[tuple[object, ...], bool] = {}
@@ -327,6 +329,7 @@ class Solution:
             if (
                 not derived
                 or sense.basis is not Basis.STATED
+                or not sense.statements
                 or sense.guesses
                 or sense.meaning.fixed
                 or self.glossary.depth(name) > _NEAR

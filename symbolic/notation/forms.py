@@ -120,9 +120,17 @@ class Speller:
     def _is_simple(self, piece: Nodes) -> bool:
         event = piece[1:] and piece[1].is_mark("=") and len(piece) == 3
         if offset(piece) or is_lagged(piece) or event:
-            return True
+            return not self._is_a_number(piece)
         words = (Kind.LETTER, Kind.WORD, Kind.TEXT)
         return len(piece) == 1 and (piece[0].kind in words or piece[0].is_mark(":", "*", "."))
+
+    def _is_a_number(self, piece: Nodes) -> bool:
+        """As κ - 1 is, in a prior."""
+        written = offset(piece)
+        greek = written and written.by and written.letter.startswith("\\")
+        return bool(
+            written and greek and written.letter not in {*self.letters.times, "\\tau", "\\ell"}
+        )
 
     def _is_stretch(self, piece: Nodes) -> bool:
         head, letters = piece[0], self.letters
@@ -208,6 +216,8 @@ class Speller:
         inner = shapes.superscript(head) or head.sup
         if not inner:
             return "", [], ()
+        if self._is_a_number(inner):
+            return "", [], inner
         if self.is_raised_argument(head):
             return "", [inner], ()
         written, bracketed = offset(inner), inner is not head.sup

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field, replace
 from ..lettering import Lettering
 from ..syntax.layout import Chain
 from ..syntax.nodes import Kind, Nodes, spelling
-from . import habits, shapes, sorts, subjects, values, variables
+from . import habits, learning, shapes, sorts, subjects, values, variables
 from .cues import Named
 from .forms import Speller, is_variable_of, joined
+from .learning import Learning
 from .letters import Letters
 from .mentions import Survey, bracket_after
 from .sections import Section
@@ -27,6 +28,7 @@ class Notation:
     sorts: Sorts | None = None
     values: Values = field(default_factory=Values)
     subject: Subject = field(default_factory=Subject)
+    learning: Learning = field(default_factory=Learning)
 
     @property
     def letters(self) -> Letters:
@@ -126,4 +128,5 @@ def _infer(
     speller = replace(speller, raised=raised, labelled=_labelled(survey, speller))
     solved = sorts.solve(surveys, speller, before.sorts)
     found = values.infer(surveys, prose, letters, solved, declared, before.values)
-    return Notation(speller, solved, found, subject)
+    learnt = learning.infer(survey, prose, letters, before.learning)
+    return Notation(speller, solved, found, subject, learnt)

@@ -53,7 +53,11 @@ def chains_in(survey: Survey) -> Counter[str]:
         del found[label]
     dates = (seen for seen in map(mention, survey.nodes) if seen and seen.first.letter == "t")
     found.update({seen.family for seen in dates} & bare & set(habits.HIDDEN) - set(found))
-    named = {run.family for _, _, run in survey.namings if run.last.letter == "T"}
+    named = {
+        run.family
+        for name, _, run in survey.namings
+        if run.last.letter == "T" or (family(name) == run.family and run.last.letter.isupper())
+    }
     found.update(named & bare - set(found))
     return found
 

@@ -15,6 +15,7 @@ from .. import terms as tm
 from ..gaps import Gap, Slip, Span, Unclear
 from ..notation import habits, shapes
 from ..notation.forms import is_lagged, unwrapped
+from ..notation.learning import Learning
 from ..notation.letters import Letters
 from ..notation.notation import Notation
 from ..notation.values import Values
@@ -96,6 +97,10 @@ class Context:
     @property
     def values(self) -> Values:
         return self.around.notation.values
+
+    @property
+    def learning(self) -> Learning:
+        return self.around.notation.learning
 
     def take(self, *nodes: Node) -> None:
         """These have been read, but not their accents, scripts or contents."""

@@ -11,10 +11,12 @@ from .. import terms as tm
 from ..notation import shapes
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, spelling
 from ..terms import Op
-from . import arrays, binders, ellipsis, factors
+from . import arrays, averages, binders, ellipsis, factors, objectives, sequences, vectors
 from .arrays import Value
+from .averages import Average
 from .binders import Binder
 from .context import Choice, Context, Role, unclear
+from .objectives import Maximum
 
 
 def _log_to(base: int) -> Callable[[tm.Term], tm.Term]:
@@ -24,8 +26,10 @@ def _log_to(base: int) -> Callable[[tm.Term], tm.Term]:
 _FUNCTIONS: dict[str, Callable[[tm.Term], tm.Term]] = {
     "log": tm.Log, "log_2": _log_to(2), "log_{10}": _log_to(10), "exp": tm.Exp,
 }  # fmt: skip
+_SUM = Node(Kind.MARK, "\\sum", 0, 0)
+_ACROSS_PLUS = "a sum or maximum without brackets was read across a plus sign"
 # A value, a big operator, or the spelling of a function, an operator or dots.
-Piece = Value | Binder | str
+Piece = Value | Binder | Average | Maximum | str
 
 
 @dataclass
@@ -42,11 +46,22 @@ def read(context: Context, nodes: Nodes) -> Value:
     """Reads from the right, so that each operator finds what follows it already settled."""
     summands = _summands(context, nodes)
     for n in reversed(range(len(summands))):
-        pieces = summands[n].pieces = binders.hoisted(context, summands[n].pieces)
+        pieces = summands[n].pieces
+        plain = [piece for piece in pieces if not isinstance(piece, Average | Maximum)]
+        if len(plain) == len(pieces):
+            pieces[:] = binders.hoisted(context, plain)
         for at in reversed(range(len(pieces))):
             piece = pieces[at]
             if isinstance(piece, Binder):
                 _reach(context, summands, n, at, piece)
+            elif isinstance(piece, Average):
+                _average(context, summands, n, at, piece)
+            elif isinstance(piece, Maximum):
+                body = _sum(context, [_Summand(False, pieces[at + 1 :]), *summands[n + 1 :]])
+                if summands[n + 1 :] and (at or n or piece.sign in ("max", "min")):
+                    context.trace.guesses.append(_ACROSS_PLUS)
+                del summands[n + 1 :]
+                pieces[at:] = [Value(piece.of(body.scalar()))]
             elif isinstance(piece, str) and piece in (*_FUNCTIONS, "/"):
                 _prefix(context, pieces, at, piece)
     return _sum(context, summands)
@@ -59,7 +74,7 @@ def _summands(context: Context, nodes: Nodes) -> list[_Summand]:
         if node.is_mark("+", "-"):
             if not pieces:
                 summands[-1].negative ^= node.text == "-"
-            elif isinstance(pieces[-1], Binder) and node.text == "-":
+            elif isinstance(pieces[-1], Binder | Average | Maximum) and node.text == "-":
                 pieces.append(Value(tm.MINUS_ONE))
             else:
                 summands.append(_Summand(node.text == "-", []))
@@ -71,6 +86,13 @@ def _summands(context: Context, nodes: Nodes) -> list[_Summand]:
         elif node.is_mark("\\int"):
             integral, n = _integral(context, nodes, n)
             pieces.append(integral)
+        elif node.is_mark("!") and pieces and isinstance(count := pieces[-1], Value):
+            context.take(node)
+            pieces[-1] = Value(tm.Factorial(count.scalar()))
+        elif averages.is_operator(nodes, n):
+            pieces.append(averages.operator(context, node))
+        elif best := objectives.maximum(context, node):
+            pieces.append(best)
         elif shapes.is_big_operator(node) and not factors.lists_its_arguments(nodes, n):
             _add_binder(context, pieces, binders.binder(context, node))
         elif _is_differential(nodes, n):
@@ -153,16 +175,31 @@ def _reach(context: Context, summands: list[_Summand], n: int, at: int, binder: 
         body = _sum(context, [_Summand(False, pieces[at + 1 :]), *summands[n + 1 : later[-1] + 1]])
         del summands[n + 1 : later[-1] + 1]
         stop = len(pieces)
-        context.trace.guesses += [
-            "a sum or maximum without brackets was read across a plus sign"
-        ] * any(isinstance(p, Value) for p in pieces[:at])
+        context.trace.guesses += [_ACROSS_PLUS] * any(isinstance(p, Value) for p in pieces[:at])
     else:
         using = [m + 1 for m in range(at + 1, len(pieces)) if uses(pieces[m])]
         if not using and binder.node.text == "\\prod":
             context.trace.guesses.append("no factor uses the index of this product")
         stop = len(pieces) if "arg" in binder.node.text else max(using, default=len(pieces))
         body = _product(context, pieces[at + 1 : stop])
-    pieces[at:stop] = [binders.bind(context, binder, body)]
+    bound = binders.bind(context, binder, body)
+    pieces[at:stop] = [sequences.with_their_lengths(context, bound) if binder.sequences else bound]
+
+
+def _average(context: Context, summands: list[_Summand], n: int, at: int, average: Average) -> None:
+    """An expectation with no bracket takes its product, and later terms that leave its variable."""
+    pieces, sum_ = summands[n].pieces, Binder(_SUM, shapes.limits(_SUM), paths=average.paths)
+    later = [
+        m
+        for m in range(n + 1, len(summands))
+        for piece in summands[m].pieces
+        if isinstance(piece, Value) and sum_.is_used_by(piece.term, across_plus=True)
+    ]
+    stop = max(later, default=n) + 1
+    body = _sum(context, [_Summand(False, pieces[at + 1 :]), *summands[n + 1 : stop]])
+    context.trace.guesses += [_ACROSS_PLUS] * bool(later)
+    del summands[n + 1 : stop]
+    pieces[at:] = [body.map(average.of)]
 
 
 def _prefix(context: Context, pieces: list[Piece], at: int, name: str) -> None:
@@ -175,6 +212,8 @@ def _prefix(context: Context, pieces: list[Piece], at: int, name: str) -> None:
     long = several and usually_long != context.chosen(Choice.OTHER_REACH)
     stop = len(pieces) if long else at + 2
     operand = _product(context, pieces[at + 1 : stop])
+    if vectors.is_real(operand):
+        raise unclear(f"there is no reading for {name} before a vector or a matrix")
     if name == "/" and operand.axes:
         pieces[at:stop] = ["\\odot", operand.map(tm.inverse)]
     else:
@@ -203,7 +242,7 @@ def _product(context: Context, pieces: list[Piece]) -> Value:
         context.trace.guesses.append(
             "a matrix product and an entrywise one stand together without brackets"
         )
-    products = [reduce(lambda a, b: arrays.product(context, a, b), group) for group in groups]
+    products = [reduce(lambda a, b: vectors.product(context, a, b), group) for group in groups]
     return arrays.entrywise(products, tm.times)
 
 

@@ -11,10 +11,24 @@ from ..gaps import Slip
 from ..notation import habits, shapes
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, span, spelling, split
 from ..terms import LAST, TIME, Op, Time
-from . import arrays, binders, ellipsis, events, expressions, names
+from . import (
+    arrays,
+    averages,
+    binders,
+    derivatives,
+    ellipsis,
+    emissions,
+    events,
+    expressions,
+    laws,
+    names,
+    objectives,
+    sequences,
+    vectors,
+)
 from .arrays import Value
 from .context import ONE_VALUE, Context, unclear, unknown
-from .probabilities import probability, version_of
+from .probabilities import probability
 
 _LONGEST_NUMERAL = 200
 _TRANSPOSES = ("T", "\\top", "t")
@@ -29,9 +43,10 @@ def factor(context: Context, nodes: Nodes, n: int) -> tuple[Value, int]:
     if lists_its_arguments(nodes, n):
         context.take_whole((node,))
         return _largest(context, nodes[n + 1]), 2
-    if node.kind is Kind.FRACTION and spelling(node.body) == "\\partial":
-        operand = split(nodes[n + 1 :], "+", "-")[0]
-        return _fraction(context, node.body + operand, node.parts[1]), 1 + len(operand)
+    if found := derivatives.factor(context, nodes, n):
+        return found
+    if learnt := _of_learning(context, nodes, n, bracket):
+        return _raised(context, *learnt[:2]), learnt[2]
     if node.kind is Kind.FRACTION:
         return _raised(context, _fraction(context, *node.parts), node.sup), 1
     if node.kind in (Kind.GROUP, Kind.TABLE):
@@ -52,6 +67,24 @@ def factor(context: Context, nodes: Nodes, n: int) -> tuple[Value, int]:
         message = "braces are not printed: this argument needs round brackets"
         raise Slip(message, span((node, bracket)), edits)
     return _raised(context, names.applied(context, form), form.power), len(form.nodes)
+
+
+def _of_learning(
+    context: Context, nodes: Nodes, n: int, bracket: Node | None
+) -> tuple[Value, Nodes, int] | None:
+    """A factor, the power on it, and how many nodes it covers."""
+    node = nodes[n]
+    if bracket and laws.is_law(context, nodes, n):
+        return Value(laws.law(context, node, bracket)), bracket.sup, 2
+    if value := objectives.multiplier(context, nodes, n) or objectives.constant(context, node):
+        return value, (), 1
+    if found := averages.factor(context, nodes, n) or emissions.factor(context, nodes, n):
+        return found
+    if bracket and (value := objectives.function(context, node, bracket)):
+        return value, bracket.sup, 2
+    if nodes == context.around.chain.members[0].nodes and laws.is_bare(context, nodes):
+        return Value(tm.Law(laws.name(context, node))), (), 1
+    return None
 
 
 def _function(context: Context, node: Node, bracket: Node | None) -> tuple[Value, int] | None:
@@ -75,9 +108,6 @@ def _function(context: Context, node: Node, bracket: Node | None) -> tuple[Value
             raise unclear("it is not clear over what this is normalised", (node,))
         total = tm.Fold(Op.SUM, vector.axes[0], vector.term)
         return vector.map(lambda term: tm.times(term, tm.inverse(total))), 2
-    if node.text == "E" and (node.font or bracket.text != "("):
-        context.take(node)
-        return _expectation(context, node, bracket), 2
     return None
 
 
@@ -94,7 +124,9 @@ def _quantity(context: Context, node: Node, bracket: Node | None) -> Value | Non
         [event] = events.variable(context, node)
         assert isinstance(event, tm.Is)
         return Value(tm.Same(tm.At(event.value.sort, event.time), event.value))
-    if bracket and bracket.text != "{":
+    form = context.around.notation.speller.form((node, bracket), 0) if bracket else None
+    sized = node.text in values.sizes and form and len(form.nodes) == 1  # as in K (κ - 1)
+    if bracket and bracket.text != "{" and not (sized and split(bracket.body, "+", "-")[1:]):
         return None
     if node.text == "Z" and node.sub and "Z" not in context.letters.capitals:
         return None  # a normaliser, beside a variable z
@@ -105,6 +137,9 @@ def _quantity(context: Context, node: Node, bracket: Node | None) -> Value | Non
             name = tm.Name(f"the value of {sort}", (sort,))
             context.trace.numbers.update([name] * bool(node.font))
             return _raised(context, Value(tm.Use(name, found[1:])), node.sup)
+    if sequences.is_own_length(context, node):
+        context.take_whole((replace(node, sup=()),))
+        node = replace(node, sub=(), text=letters.lengths[0])
     if node.sub or node.accent or node.font:
         return None
     term: tm.Term
@@ -155,6 +190,8 @@ def _number(context: Context, node: Node) -> Value:
 def _raised(context: Context, base: Value, exponent: Nodes) -> Value:
     if not exponent:
         return base
+    if vectors.is_real(base):
+        return vectors.raised(context, base, exponent)
     if base.axes:
         context.take_whole(exponent)
         if spelling(exponent) in _TRANSPOSES:
@@ -180,15 +217,9 @@ def _raised(context: Context, base: Value, exponent: Nodes) -> Value:
 
 
 def _fraction(context: Context, top: Nodes, bottom: Nodes) -> Value:
-    if top[:1] and bottom[:1] and top[0].is_mark("\\partial") and bottom[0].is_mark("\\partial"):
-        logarithmic = bottom[1:2] and bottom[1].text == "log"
-        context.take(top[0], *bottom[: 2 if logarithmic else 1])
-        entry = expressions.read(context, bottom[2:] if logarithmic else bottom[1:]).scalar()
-        if not top[1:] or not isinstance(entry, tm.Use | tm.Entry):
-            raise unclear("this derivative is not by one entry of a model's tables", bottom)
-        slope = tm.Derivative(expressions.read(context, top[1:]).scalar(), entry)
-        return Value(tm.times(slope, entry) if logarithmic else slope)
     parts = [expressions.read(context, top), expressions.read(context, bottom).map(tm.inverse)]
+    if vectors.is_real(parts[1]):
+        raise unclear("it divides by a vector or a matrix", bottom)
     return arrays.entrywise(parts, tm.times)
 
 
@@ -233,7 +264,10 @@ def _bracketed(context: Context, node: Node) -> Value:
     if node.accent.strip("'") or (node.accent and not value.axes):
         raise unknown(node)
     context.take_accent(node)
-    return _raised(context, Value(value.term, value.axes[::-1]) if node.accent else value, node.sup)
+    if node.accent:
+        turned = Value(value.term, value.axes[::-1])
+        value = vectors.transposed(value) if vectors.is_real(value) else turned
+    return _raised(context, value, node.sup)
 
 
 def _indicator(context: Context, node: Node, bracket: Node | None) -> tuple[Value, int] | None:
@@ -255,38 +289,6 @@ def _indicator(context: Context, node: Node, bracket: Node | None) -> tuple[Valu
         equals = Node(Kind.MARK, "=", node.start, node.end)
         return Value(binders.condition(context, (*pair[0], equals, *pair[1]))), width
     return None
-
-
-def _expectation(context: Context, node: Node, bracket: Node) -> Value:
-    """Over the hidden path: `E[f | x]`, or `E_{q(z)}[f]` with a distribution underneath."""
-    body, *given = split(bracket.body, "|")
-    path = tm.Path(context.letters.state, tm.FIRST, LAST)
-    drawn = node.sub[1:2] and node.sub[1].is_mark("\\sim")
-    weights = node.sub[2:] if drawn else node.sub
-    context.take_whole(node.sub[:1] if drawn else ())
-    if len(weights) == 2 and weights[1].is_group() and not given:
-        weight = expressions.read(context, weights).scalar()
-        match events.side(context, split(weights[1].body, "|")[0]).events:
-            case [tm.Path() as run]:
-                path = run
-            case _:
-                raise unclear("it is not clear what this expectation is over", node.sub)
-    else:
-        over, *below = split(node.sub, "|")
-        condition = events.side(context, tuple(n for part in given + below for n in part))
-        listed = events.side(context, over)
-        hidden = context.letters.chains and listed.events in ([], [path])
-        if (
-            not condition.events
-            or not hidden
-            or any(tm.extent(e).sort == path.sort for e in condition.events)
-        ):
-            raise unclear("it is not clear what this expectation is over", (node, bracket))
-        version = version_of(context, condition.parameters + listed.parameters)
-        weight = tm.Prob((path,), tuple(condition.events), version)
-    return expressions.read(context, body).map(
-        lambda term: tm.Fold(Op.SUM, path, tm.times(weight, term))
-    )
 
 
 def lists_its_arguments(nodes: Nodes, n: int) -> bool:

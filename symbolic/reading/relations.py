@@ -13,7 +13,7 @@ from ..notation.mentions import family
 from ..syntax.nodes import DOTS, EQUALS, NOT_PERP, PERP, Kind, Nodes, descend, split
 from ..syntax.typeset import typeset
 from ..terms import Sort
-from . import events, literal, numbers
+from . import events, laws, literal, numbers
 from .arrays import Value
 from .context import Choice, unclear
 from .passage import Passage, Reading
@@ -243,6 +243,12 @@ class Relation:
             n.is_mark("\\partial", "\\nabla") for n in descend(self.passage.chain.members[0].nodes)
         )
         return derivative and bool(self.right.value and self.right.value.term == tm.ZERO)
+
+    @cached_property
+    def starts_with_a_law(self) -> bool:
+        """Whether its left side is `q(...)` alone, readable or not."""
+        nodes = self.left.member.nodes
+        return len(nodes) == 2 and laws.is_law(self.passage.context(), nodes, 0)
 
     @cached_property
     def gives_a_family(self) -> bool:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .. import terms as tm
 from ..notation import habits, shapes
 from ..notation.letters import Letters
-from ..syntax.nodes import Kind, Nodes, descend, spelling
+from ..syntax.nodes import Kind, Node, Nodes, descend, spelling
+from .arrays import Value
 from .context import Context, unclear
 
 _OF_ONE_SEQUENCE = {letter for letter, parts in habits.TEXTBOOK if habits.TIME in parts}
@@ -27,6 +29,21 @@ def unnumbered(nodes: Nodes, letters: Letters) -> Nodes:
     )
 
 
+def is_own_length(context: Context, node: Node) -> bool:
+    """Whether it is the `T_r` or the `T^{(r)}` of one of several sequences."""
+    letters = context.letters
+    number = spelling(node.sub) or shapes.superscript_mark(node)
+    return node.text in {length[0] for length in letters.lengths} and number in letters.numbering
+
+
+def with_their_lengths(context: Context, total: Value) -> Value:
+    """The sequences of a sum are equally long, unless the chain gives each a length of its own."""
+    nodes = (node for member in context.around.chain.members for node in descend(member.nodes))
+    if not any(is_own_length(context, node) for node in nodes):
+        return total
+    return total.map(lambda term: tm.replaced(term, {tm.Sequences(): tm.Sequences(ragged=True)}))
+
+
 def _counts_a_value(context: Context, nodes: Nodes) -> bool:
     """Whether the sequences' letter is an argument here, and so stands for something else."""
     arguments = (
@@ -34,6 +51,7 @@ def _counts_a_value(context: Context, nodes: Nodes) -> bool:
         for node in descend(nodes)
         for part in (*node.sub, *sum(node.parts, ()))
         if not shapes.is_big_operator(node) and node.kind is not Kind.FRACTION
+        if not is_own_length(context, node)
     )
     return any(part.text in context.letters.numbering and part.bare for part in arguments)
 
@@ -56,8 +74,5 @@ def read_against_one(context: Context, nodes: Nodes) -> Nodes:
     for part in parts:
         if len(marks) > 1 or not any(shapes.superscript_mark(n) in marks for n in descend((part,))):
             raise unclear("it is not clear which of several sequences this is about", (part,))
-    context.trace.guesses.append(
-        "it is about several sequences, which were taken to be equally long"
-    )
     context.numbered = True
     return unnumbered(nodes, letters)

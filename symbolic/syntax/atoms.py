@@ -6,9 +6,10 @@ import re
 from dataclasses import replace
 
 from ..limits import NESTING, TooLarge
+from . import braces
 from . import vocabulary as known
 from .macros import Stream
-from .nodes import DOTS, EQUALS, GAP, NOT_PERP, PERP, ROW, SPACE, Kind, Node, Nodes, Span, spelling
+from .nodes import DOTS, GAP, NOT_PERP, PERP, ROW, SPACE, Kind, Node, Nodes, Span, spelling
 from .tokens import Token
 
 _FUNCTION = re.compile("|".join(sorted(known.WORDS, key=len, reverse=True)))
@@ -41,7 +42,7 @@ class Atoms:
 
     def __init__(self) -> None:
         self.wrappers: list[Span] = []
-        self.labelled: list[Nodes] = []  # each part over a brace, with the `= ...` under it
+        self.labelled: list[Nodes] = []  # each part over a brace, with its label, as a step
 
     def read(self, tokens: list[Token], depth: int = 0, *, script: bool = False) -> Nodes:
         if depth > NESTING:
@@ -88,6 +89,9 @@ class _Row:
     def splice(self, nodes: Nodes, start: int) -> None:
         if len(nodes) == 1 and nodes[0].kind is not Kind.MARK:
             nodes = (replace(nodes[0], start=min(start, nodes[0].start), end=self.stream.end),)
+        if nodes and nodes[0].text in ("max", "min") and self.follows_arg(nodes[0].text):
+            arg = self.nodes.pop()
+            nodes = (replace(nodes[0], text="arg" + nodes[0].text, start=arg.start), *nodes[1:])
         self.atoms.wrappers.append((start, self.stream.end))
         self.nodes += nodes
 
@@ -153,6 +157,9 @@ class _Row:
             self.add(Kind.MARK, "\\ne", start)
         elif text == "\\not" and (negated := self.negated()):
             self.add(Kind.MARK, negated, start)
+        elif text in known.UNDECLARED:
+            self.add(*known.UNDECLARED[text], start)
+            self.nodes[-1] = replace(self.nodes[-1], font="blackboard")
         elif text in ("\\sqrt", "\\binom"):
             self.add(Kind.WORD, text[1:], start, (self.argument(),))
         else:
@@ -303,8 +310,8 @@ class _Row:
         nodes = self.argument()
         if command.endswith("brace") and (self.stream.accept("_") or self.stream.accept("^")):
             label = self.argument()
-            if nodes and label[1:] and label[0].is_mark(*EQUALS):
-                self.atoms.labelled.append(nodes + label)
+            if nodes and (step := braces.step(nodes, label)):
+                self.atoms.labelled.append(step)
         if command == "\\substack":
             nodes = tuple(replace(n, text=",") if n.is_mark(ROW) else n for n in nodes)
         elif command == "\\underset" and nodes and _takes_limits(nodes[-1]):
@@ -313,6 +320,9 @@ class _Row:
             note = "".join(token.text for token in notes[0]).lower()
             if nodes[0].is_mark("=") and re.search(r"def|delta|triangle", note):
                 nodes = (replace(nodes[0], text=":="),)
+            elif nodes[0].is_mark("=") and note in ("+", "c", "+c"):  # up to a constant
+                constant = replace(nodes[0], kind=Kind.WORD, text="const")
+                nodes = (nodes[0], constant, replace(nodes[0], text="+"))
             elif _takes_limits(nodes[0]):
                 nodes = (replace(nodes[0], sup=self.inner(notes[0], script=True)),)
             elif nodes[0].kind is Kind.LETTER:

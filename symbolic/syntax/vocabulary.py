@@ -1,6 +1,6 @@
 """The LaTeX commands that the reader knows, each under one spelling."""
 
-from .nodes import DOTS, GAP, ROW, SPACE
+from .nodes import DOTS, GAP, ROW, SPACE, Kind
 
 
 def _commands(names: str) -> set[str]:
@@ -21,7 +21,7 @@ LETTERS = {name: name for name in _commands(f"{_GREEK} {_GREEK.title()} ell")} |
 }
 _SIGNS = "sum prod int partial forall top infty { } langle rangle neg cup vee setminus nabla otimes"
 MARKS = {name: name for name in _commands(_SIGNS)} | _spelled({
-    "|": "mid vert | lvert rvert given shortmid",
+    "|": "mid vert | lvert rvert given shortmid Vert lVert rVert parallel",
     DOTS: "dots ldots cdots dotsb dotsc dotsm dotso vdots ddots hdots",
     GAP: "quad qquad hfill",
     SPACE: "; space enspace ensp emsp",
@@ -71,6 +71,8 @@ ACCENTS = _spelled({
     "\u030c": "check", "\u0307": "dot", "\u0308": "ddot", "\u20d7": "overrightarrow",
     "\u20d6": "overleftarrow",
 })  # fmt: skip
+# Macros that every author defines alike, for a document whose preamble is not at hand.
+UNDECLARED = {"\\E": (Kind.LETTER, "E"), "\\KL": (Kind.WORD, "KL")}
 FRACTIONS = _commands("frac dfrac tfrac cfrac nicefrac sfrac")
 TEXTS = _commands("text textsc textrm textit textsf texttt textnormal textup mbox hbox emph")
 INVISIBLE = {"\\,", "\\:", "\\!", "\\>", "\\/", " ", "$"} | _commands(

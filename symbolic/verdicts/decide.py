@@ -20,10 +20,11 @@ from ..engines.refuter import (
     shrink,
     summed_length,
 )
+from ..learning.lowering import lowered
 from ..limits import TooLarge
 from ..prover.hints import potentials
 from ..prover.kernel import Proof, prove
-from ..terms import Claim, Const, Fold, Largest, Op, Opaque, Pow, walk
+from ..terms import Claim, Const, Largest, Op, Opaque, Pow, walk
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def decide(claim: Claim) -> Decision:
 
 
 def _decide(claim: Claim) -> Decision:
-    proof = prove(claim, potentials)
+    proof = prove(lowered(claim), potentials)
     if proof and claim.model.assumptions:  # the prover uses none, so it holds without them too
         claim = _without_assumptions(claim)
     found = search(claim, thorough=proof is None)
@@ -80,7 +81,7 @@ def _decide(claim: Claim) -> Decision:
         if found.stopped:
             return Open(found.stopped)
         return Open("its sides have no value at the sizes tried") if proof else Nowhere()
-    if not proof and (claim.at_least or _depends_on_signs(claim)):
+    if not proof and (claim.at_least or _turns_on_a_sign(claim)):
         return Open("no rule proves it, and trying numbers cannot show that it holds")
     enough = not found.stopped or found.shapes[0].length >= convincing_length(claim, found.shortest)
     if not proof and not enough:
@@ -113,22 +114,21 @@ def _without_assumptions(claim: Claim) -> Claim:
     return replace(claim, model=replace(claim.model, assumptions=()))
 
 
-def _depends_on_signs(claim: Claim) -> bool:
-    """The refuter gives an unknown function only positive values.
-
-    That settles an identity of sums and products, but not one with a maximum or a root.
-    """
+def _turns_on_a_sign(claim: Claim) -> bool:
+    """The refuter gives an unknown function only positive values. Those speak for all the others,
+    unless the step takes a maximum or a root."""
     parts = list(walk(claim, unfold=True))
-    return any(isinstance(part, Opaque) and not part.positive for part in parts) and any(
+    return any(type(part) is Opaque and not part.positive for part in parts) and any(
         isinstance(part, Largest)
-        or (isinstance(part, Fold) and part.op in (Op.MAX, Op.ARGMAX))
-        or (isinstance(part, Pow) and not _is_whole(part.exponent))
+        or getattr(part, "op", None) in (Op.MAX, Op.ARGMAX)
+        or (isinstance(part, Pow) and _may_be_a_root(part))
         for part in parts
     )
 
 
-def _is_whole(exponent: object) -> bool:
-    return isinstance(exponent, Const) and exponent.value.denominator == 1
+def _may_be_a_root(power: Pow) -> bool:
+    whole = isinstance(power.exponent, Const) and power.exponent.value.denominator == 1
+    return not whole and any(type(part) is Opaque for part in walk(power.base, unfold=True))
 
 
 def _refuted(claim: Claim, found: Point) -> Decision:

@@ -29,6 +29,9 @@ from .readings import other_readings
 def _needed(name: Name, sense: Sense, relation: Relation, solution: Solution) -> int:
     """How many other steps must bear a sense out before a step is accused by it."""
     if sense.basis is Basis.STATED:  # a lone letter is easily used again for something else
+        sloped = tm.uses(relation.sides, tm.Derivative) and len(solution.names.clauses[name]) == 1
+        if sense.earlier is None and (sense.meaning.slots or sloped):  # an objective
+            return 0
         return int(not name.sorts and not isinstance(sense.meaning.body, tm.Prob | tm.Opaque))
     if "\\to" in name.key and sense.basis is Basis.COMMON:  # a message is known by its factor
         factors = (
@@ -250,6 +253,11 @@ def _may_state_a_network(relation: Relation, claim: Claim) -> bool:
     return numbered and branching and len(factors) > 2 and relation.left.is_one_probability
 
 
+def _is_lawful(other: Claim, claim: Claim) -> bool:
+    """Whether it is about an arbitrary distribution, and neither reading has a model for it."""
+    return tm.uses(claim, tm.Law) and other.model.named.keys() == claim.model.named.keys()
+
+
 def _in_another_model(
     relation: Relation, scope: Scope, claim: Claim, *, holds: bool
 ) -> Finding | None:
@@ -264,7 +272,7 @@ def _in_another_model(
             if (
                 (not rival.holds(relation))
                 if holds
-                else (rival.holds(relation) or not other.model.stated)
+                else (rival.holds(relation) or not (other.model.stated or _is_lawful(other, claim)))
             ):
                 outcome = "holds" if holds else "fails"
                 reason = (

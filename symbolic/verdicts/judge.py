@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..gaps import Gap, Slip, Unclear
 from ..interpretation.scopes import Scope
+from ..learning.review import reviewed
 from ..reading.arrays import Value
 from ..reading.relations import Relation
 from ..report import Verdict
@@ -35,6 +36,7 @@ class Judge:
             finding = self._judged(relation, scope)
         except Unclear as problem:
             finding = unchecked(problem)
+        finding = reviewed(relation, scope, finding)
         if stray := _stray_index(relation, scope, finding):
             self._repaired[relation.right], slip = stray
             finding = Finding(Verdict.MALFORMED, str(slip), slip=slip)

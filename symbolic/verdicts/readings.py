@@ -12,6 +12,7 @@ from ..engines.refuter import parameter_sets
 from ..interpretation.candidates import chooses, estimate
 from ..interpretation.claims import uses_the_data
 from ..interpretation.glossary import names_in
+from ..interpretation.probe import probe
 from ..interpretation.solve import Solution
 from ..interpretation.unsaid import given_the_start
 from ..interpretation.versions import with_versions
@@ -72,7 +73,11 @@ def _of_the_names(relation: Relation, solution: Solution, claim: Claim) -> _Read
     if claim.model.timed and claim.model.variables[0].first == 0 and not drawn:
         yield given_the_start(claim), "the state at time 0 is fixed"
     if parameter_sets(claim) > 1 and not deliberate:
-        yield with_versions(claim, {}), "its parameter sets are one"
+        one = with_versions(claim, {})
+        # With one set, a bound may be tight, and a difference between two sets is 0 = 0.
+        empty = replace(one, at_least=False) if claim.at_least else replace(one, right=tm.ZERO)
+        if (claim.right == tm.ZERO and not claim.at_least) or not probe(empty):
+            yield one, "its parameter sets are one"
     counts = uses_the_data(claim) and tm.uses(relation.sides, tm.Times)
     if claim.model.is_hmm and counts and not tm.free_times(claim):
         estimates = {

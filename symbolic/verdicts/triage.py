@@ -26,8 +26,8 @@ def is_probabilistic(reading: Reading, solution: Solution) -> bool:
     known = glossary.letters
     if not reading.value:
         return bool(reading.indexed & (known | usual if model.stated else known))
-    if tm.uses(reading.value.term, tm.Prob, tm.Entry, tm.Same) or (
-        reading.value.axes and model.stated
+    if tm.uses(reading.value.term, tm.Prob, tm.Entry, tm.Same, tm.Law, tm.Density) or (
+        any(axis.sort != tm.COORDINATE for axis in reading.value.axes[-1:]) and model.stated
     ):
         return True
     names = [part for part in tm.walk(reading.value.term) if isinstance(part, tm.Name)]

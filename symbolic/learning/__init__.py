@@ -1,0 +1,1 @@
+"""The steps of learning: bounds, maxima over parameters, updates and densities."""

@@ -1,0 +1,135 @@
+"""An update of a table, against the maximiser for its kind of counts.
+
+With counts c, which may be observed or expected and may be raised by pseudocounts, the sum of
+c log θ over a row is largest where θ is c over the row's total.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .. import terms as tm
+from ..gaps import Gap, Unclear
+from ..interpretation.probe import probe
+from ..interpretation.versions import with_versions
+from ..model import Model
+from ..reading.relations import PROPORTIONAL
+from ..terms import LAST, Entry, Is, Law, Path, Prob, Term, Time, Var
+from ..verdicts.finding import Finding, unchecked
+from .step import Step, factors, over, parts, rewritten, summed
+
+NOW = Time("(time)")
+
+
+def weights(model: Model, events: tuple[Is, ...], formula: Term) -> Iterator[tuple[Term, str]]:
+    """How much some events count: as observed, by the posterior, or by the formula's own q."""
+
+    def seen(listed: list[Is]) -> list[Term]:
+        return [tm.Same(tm.At(event.value.sort, event.time), event.value) for event in listed]
+
+    yield tm.times(*seen(list(events))), "observed"
+    hidden = tuple(event for event in events if event.value.sort in model.hidden)
+    shown = seen([event for event in events if event not in hidden])
+    data = (v for v in model.variables if v.timed and v.name not in model.hidden)
+    given = tuple(Path(v.name, Time("", v.first), LAST) for v in data)
+    if hidden and tm.uses(formula, Prob):
+        yield tm.times(Prob(hidden, given), *shown), "expected"
+    for name in (
+        sorted({part.name for part in parts(formula) if isinstance(part, Law)}) if hidden else ()
+    ):
+        yield tm.times(Law(name, hidden), *shown), "expected"
+
+
+def pooled(term: Term, formula: Term) -> Term:
+    several = [part for part in parts(formula) if isinstance(part, tm.Sequences)]
+    return summed(several[:1], term)
+
+
+def _counts(model: Model, entry: Entry, formula: Term) -> Iterator[tuple[Term, str]]:
+    factor, child = entry.factor, model.named[entry.factor.child]
+    lags = [parent.lag for parent in factor.parents]
+    timed = all(model.named[parent.variable].timed and not parent.past for parent in factor.parents)
+    starts = factor != child.factor
+    if not child.timed or not timed or (starts and factor.parents) or entry.time:
+        return
+    now = Time("", child.first) if starts else NOW
+    events = tuple(
+        Is(now + -lag, index) for lag, index in zip([*lags, 0], entry.indices, strict=True)
+    )
+    times = tm.Times(NOW.var, Time("", child.first + max([0, *lags])), LAST)
+    for weight, kind in weights(model, events, formula):
+        yield pooled(summed([times] * (not starts), weight), formula), kind
+
+
+def _is_data(term: Term) -> bool:
+    return tm.uses(term, tm.At, Prob, Law, tm.Times)
+
+
+def _split(formula: Term) -> tuple[Term, Term, Term]:
+    """What a formula counts, what it adds to that, and what it divides by."""
+    each = factors(formula)
+    below = [f.base for f in each if isinstance(f, tm.Pow) and f.exponent == tm.MINUS_ONE]
+    top = tm.times(*(f for f in each if not (isinstance(f, tm.Pow) and f.base in below)))
+    terms = top.terms if isinstance(top, tm.Add) else (top,)
+    added = tuple(term for term in terms if not _is_data(term))
+    return tm.Add(tuple(filter(_is_data, terms))), tm.Add(added), tm.times(*below)
+
+
+def of_a_table(step: Step, entry: Entry) -> Finding | None:
+    """None if the formula is no estimator of a kind that is known."""
+    formula, column = with_versions(step.sides[1], {}), entry.indices[-1]
+    if not isinstance(column, Var) or not _is_data(formula) or entry.indices.count(column) > 1:
+        return None
+    counted, added, bottom = _split(formula)
+    if step.relation.sign == PROPORTIONAL:
+        formula = over(formula, summed([column], formula))
+    smoothed = ", with pseudocounts" * bool(added != tm.Add(()))
+    for count, kind in _counts(step.model, entry, formula):
+        raised = tm.Add((count, added))
+        total = summed([column], raised)
+        if borne := step.borne_out([(over(raised, total), formula)]):
+            return step.defines(borne, f"is the maximiser for the {kind} counts{smoothed}")
+        if step.relation.sign == PROPORTIONAL or not step.borne_out([(count, counted)]):
+            continue
+        # One more value may be kept for unseen symbols, and the last visit may lead to an end.
+        spare = [tm.Add((total, added)), tm.Add((total, _last_visit(entry, formula)))]
+        spare.append(tm.Add((spare[1], added)))
+        deliberate = any(
+            step.may_hold(bottom, other)
+            for other in spare
+            if probe(step.claim(total, other)) is False
+        )
+        pseudocounts = {part.name for part in parts(added) if isinstance(part, tm.Opaque)}
+        harmless = [n for n in step.relation.names if not n.sorts and n.key in pseudocounts]
+        if (
+            bottom != tm.ONE
+            and not deliberate
+            and not step.scope.best.interpretation.ending.in_tables
+        ):
+            claim = step.claim(over(raised, total), formula)
+            message = "its denominator is not the total of its row, so this is not the maximiser"
+            return step.fails(claim, message, harmless)
+    return None
+
+
+def against_an_accusation(step: Step, entry: Entry) -> Finding | None:
+    """Pooling the joint chances of several sequences maximises an objective of its own."""
+    formula, column = with_versions(step.sides[1], {}), entry.indices[-1]
+    if not isinstance(column, Var) or not tm.uses(formula, tm.Sequences):
+        return None
+    for count, _ in _counts(step.model, entry, formula):
+        joint = rewritten(
+            count, lambda p: Prob(p.events + p.given) if isinstance(p, Prob) else None
+        )
+        if step.may_hold(over(joint, summed([column], joint)), formula):
+            reason = "unlike Baum-Welch, it weighs each sequence by its likelihood"
+            return unchecked(Unclear(reason, gap=Gap.ESTIMATOR))
+    return None
+
+
+def _last_visit(entry: Entry, formula: Term) -> Term:
+    """The count of a move's source at the last time, which starts no move."""
+    match entry:
+        case Entry(factor, (source, _)) if factor.parents[0].lag:
+            return pooled(tm.Same(tm.At(source.sort, LAST), source), formula)
+    return tm.ZERO

@@ -1,0 +1,243 @@
+"""Steps that hold up to what does not depend on some variable: "+ const", and argmaxes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .. import terms as tm
+from ..gaps import Gap, Unclear
+from ..interpretation.entries import as_entry
+from ..interpretation.probe import probe
+from ..interpretation.settling import with_fixed_weights
+from ..interpretation.slots import PLAIN, substituted
+from ..model import Factor
+from ..reading.relations import EQUATIONS, Sides
+from ..report import Verdict
+from ..terms import Entry, Law, Op, Optimum, Prob, Term
+from ..verdicts.finding import Finding
+from . import bounds
+from .step import Step, factors, opened, over, parts, rewritten, summed, unknowns
+
+_ANOTHER = 2**40  # a version that no mark has
+_LETTERS = ("c", "C")  # that stand for a constant, where nothing defines them
+
+
+@dataclass(frozen=True)
+class Hand:
+    """The variable at hand, and a term's value at another value of it."""
+
+    name: str
+    varied: Callable[[Term], Term]
+
+    def change(self, term: Term) -> Term:
+        return tm.minus(term, self.varied(term))
+
+
+def _of_a_set(version: int) -> Hand:
+    versions = {version: _ANOTHER}
+
+    def varied(term: Term) -> Term:
+        free = [u for u in unknowns(term) if u.role not in ("data", "multiplier")]
+        return _renamed(
+            substituted(term, versions, {}), {u.name for u in free * (version == PLAIN)}
+        )
+
+    return Hand("the parameters", varied)
+
+
+def _of_a_law(name: str) -> Hand:
+    return Hand(name, lambda term: substituted(term, {}, {name: Law(name + "'")}))
+
+
+def _of_parts(tables: set[tuple[Factor, int]], names: set[str]) -> Hand:
+    def varied(term: Term) -> Term:
+        term = _renamed(term, names)
+        for factor, version in sorted(tables, key=repr):
+            term = tm.Redrawn(
+                term, Entry(factor, (), None, version), Entry(factor, (), None, _ANOTHER)
+            )
+        return term
+
+    return Hand("these parameters", varied)
+
+
+def _of_values(paths: list[tm.Path]) -> Hand:
+    """A term that is its own mean does not depend on what the mean is over."""
+    return Hand(paths[0].sort, lambda term: over(summed(paths, term), summed(paths, tm.ONE)))
+
+
+def _renamed(term: Term, names: set[str]) -> Term:
+    def change(part: Any) -> Term | None:
+        varied = isinstance(part, tm.Opaque) and part.name in names
+        return replace(part, name=part.name + "'") if varied else None
+
+    return rewritten(term, change)
+
+
+def _with_versions(step: Step, sides: Sides) -> Sides:
+    """What names no parameters has the plain ones, but for the weights of an objective."""
+    if tm.uses(sides, tm.Log):
+        sides = with_fixed_weights(sides, step.model)
+    return substituted(sides, {0: PLAIN}, {})
+
+
+def _hand(optimum: Optimum) -> Hand:
+    match optimum.over:
+        case (int() as version,):
+            return _of_a_set(version)
+        case (Law(name),):
+            return _of_a_law(name)
+    targets = [tm.unfolded(each) for each in optimum.over if not isinstance(each, int)]
+    tables = {(t.factor, t.version or PLAIN) for t in targets if isinstance(t, Entry)}
+    names = {t.name for t in targets if isinstance(t, tm.Opaque)}
+    if len(targets) < len(optimum.over) or not all(
+        isinstance(t, Entry | tm.Opaque) for t in targets
+    ):
+        raise Unclear("it is not clear what this maximum is over")
+    return _of_parts(tables, names)
+
+
+def _is_constant(term: Term) -> bool:
+    while isinstance(term, tm.Mul) and term.factors[:1] == (tm.MINUS_ONE,):
+        term = tm.times(*term.factors[1:])
+    lettered = type(term) is tm.Opaque and term.name in _LETTERS and not term.arguments
+    return lettered or isinstance(term, tm.Constant)
+
+
+def without_constants(term: Term) -> Term:
+    if not isinstance(term, tm.Add) or not any(map(_is_constant, term.terms)):
+        return term
+    kept = tuple(each for each in term.terms if not _is_constant(each))
+    return kept[0] if len(kept) == 1 else tm.Add(kept)
+
+
+def has_a_constant(step: Step) -> bool:
+    return any(without_constants(side) != side for side in step.sides)
+
+
+def up_to_a_constant(step: Step) -> Finding:
+    """The variable at hand is one that both sides depend on, as far as the kept terms show it."""
+    left, right = _with_versions(
+        step, (without_constants(step.sides[0]), without_constants(step.sides[1]))
+    )
+    if step.relation.sign not in EQUATIONS or tm.uses((left, right), tm.Constant):
+        raise Unclear("it is not clear what its constant may depend on", gap=Gap.UNDECIDED)
+    if borne := step.borne_out([(left, right)]):
+        return step.passes(borne)
+    kept = right if right != step.sides[1] and tm.uses(step.sides[1], tm.Add) else left
+    hands = [
+        hand for hand in _hands(step, kept) if all(_matters(step, hand, s) for s in (left, right))
+    ]
+    for hand in hands:
+        if borne := step.borne_out([(hand.change(left), hand.change(right))]):
+            return step.passes(borne, f"the rest does not depend on {hand.name}")
+    singles = [_of_parts({t}, set()) for t in _tables(kept)] + [
+        _of_parts(set(), {u.name}) for u in unknowns(kept) if u.role != "data"
+    ]
+    for hand in (hand for hand in singles if _matters(step, hand, kept)):
+        if probe(step.claim(hand.change(left), hand.change(right))) is not False:
+            hands = []
+    if not hands:
+        raise Unclear("it is not clear what its constant may depend on", gap=Gap.OTHER_READING)
+    constants = [name for name in step.relation.names if name.key in _LETTERS]
+    claim = step.claim(hands[0].change(left), hands[0].change(right))
+    return step.fails(claim, f"what it calls constant depends on {hands[0].name}", constants)
+
+
+def _tables(term: Term) -> set[tuple[Factor, int]]:
+    return {(p.factor, PLAIN) for p in parts(term) if isinstance(p, Entry) and p.version == PLAIN}
+
+
+def _hands(step: Step, kept: Term) -> Iterator[Hand]:
+    """In `log q(z) = ...` it is z. In an objective it is the parameters, or q."""
+    first = step.relation.passage.reading(0).value
+    head = first and first.term
+    if isinstance(head, tm.Log) and isinstance(head.body, Law | Prob):
+        paths = [event for event in head.body.events if isinstance(event, tm.Path)]
+        yield from [_of_values(paths)] if paths else ()
+        if isinstance(head.body, Law):
+            return
+    yield _of_a_set(PLAIN)
+    plain = [p for p in parts(kept) if isinstance(p, Prob) and p.version == PLAIN]
+    entries = [as_entry(p, step.model) for p in plain]
+    names = {u.name for u in unknowns(kept) if u.role != "data"}
+    if all(entries):
+        yield _of_parts(_tables(kept) | {(e.factor, PLAIN) for e in entries if e}, names)
+    yield from map(_of_a_law, sorted({p.name for p in parts(kept) if isinstance(p, Law)}))
+
+
+def _matters(step: Step, hand: Hand, term: Term) -> bool:
+    return probe(step.claim(term, hand.varied(term))) is False
+
+
+def of_optima(step: Step) -> Finding:
+    left, right = step.written
+    if step.relation.sign not in EQUATIONS:
+        raise Unclear("no rule bounds a maximum over parameters", gap=Gap.UNDECIDED)
+    if not step.relation.number and isinstance(left, tm.Use | tm.Unknown | Law):
+        return Finding(Verdict.DEFINITION, "names a maximum, or where it is reached")
+    left, right = step.sides
+    match left, right:
+        case Optimum(op), Optimum(other) if op is other and _are_over_the_same(left, right):
+            return _same_optimum(step, left, right)
+        case Optimum(Op.ARGMAX, (Law() as law,), body), Prob():
+            best = substituted(body, {}, {law.name: right})
+            claim = step.claim(best, body, at_least=True)
+            if found := bounds.by_jensen(claim):
+                return step.passes((claim, found[0]), found[1])
+    raise Unclear("no rule shows where this maximum over parameters lies", gap=Gap.UNDECIDED)
+
+
+def _are_over_the_same(one: Optimum, other: Optimum) -> bool:
+    def target(each: int | Term) -> object:
+        term = each if isinstance(each, int) else tm.unfolded(each)
+        return getattr(term, "factor", None) or getattr(term, "name", term)
+
+    return set(map(target, one.over)) == set(map(target, other.over))
+
+
+def _same_optimum(step: Step, left: Optimum, right: Optimum) -> Finding:
+    bodies = without_constants(left.body), without_constants(right.body)
+    one, other = _with_versions(step, bodies)
+    whole = bodies == (left.body, right.body)
+    if (whole or left.op is Op.ARGMAX) and (borne := step.borne_out([(one, other)])):
+        return step.passes(borne, "the two objectives are equal")
+    hand = _hand(left)
+    # A name that is unknown may depend on what is varied, and so cannot be dropped.
+    unknown = [{p.name for p in parts(side) if type(p) is tm.Opaque} for side in (one, other)]
+    if left.op is Op.ARGMAX and unknown[0] == unknown[1] and _matters(step, hand, one):
+        for f, g, reason in _increasing(step, hand, one, other):
+            if borne := step.borne_out([(hand.change(f), hand.change(g))]):
+                return step.passes(borne, reason)
+    raise Unclear(
+        "its objectives differ by more than a constant, a positive factor or a log",
+        gap=Gap.UNDECIDED,
+    )
+
+
+def _increasing(step: Step, hand: Hand, one: Term, other: Term) -> Iterator[tuple[Term, Term, str]]:
+    """Pairs that are increasing functions of the two objectives."""
+    yield one, other, f"the difference does not depend on {hand.name}"
+    outer = [f for side in (one, other) for f in factors(opened(side)) if f != side]
+    given = [
+        Prob(p.given, (), p.version) for p in parts((one, other)) if isinstance(p, Prob) and p.given
+    ]
+    scales = [
+        scale
+        for scale in dict.fromkeys([*outer, *given])
+        if _is_positive(scale)
+        and not tm.free_variables(scale)
+        and step.borne_out([(scale, hand.varied(scale))])
+    ]
+    for scale in scales:
+        for factor in scale, tm.inverse(scale):
+            yield tm.times(factor, one), other, "a positive factor is dropped"
+    if _is_positive(one) != _is_positive(other) or _is_positive(one):
+        logs = [tm.Log(side) if _is_positive(side) else side for side in (one, other)]
+        yield logs[0], logs[1], "the log is increasing"
+
+
+def _is_positive(term: Term) -> bool:
+    return bounds.is_never_negative(term) and term != tm.ZERO and not tm.uses(term, tm.Same)

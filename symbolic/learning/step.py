@@ -1,0 +1,220 @@
+"""One step in its scope, with the means to put a rewritten form of it to the engines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+from .. import terms as tm
+from ..gaps import Gap, Unclear
+from ..interpretation import unsaid
+from ..interpretation.claims import undefined
+from ..interpretation.glossary import Basis, Glossary
+from ..interpretation.probe import probe
+from ..interpretation.scopes import Scope
+from ..interpretation.settling import settled
+from ..interpretation.solve import Solution
+from ..interpretation.versions import numbered
+from ..model import Model, independent
+from ..notation.learning import Learning
+from ..reading.relations import AT_LEAST, AT_MOST, Relation, Sides
+from ..report import Verdict
+from ..terms import Claim, Term
+from ..verdicts import evidence
+from ..verdicts.decide import Fails, Holds, Open, decide
+from ..verdicts.finding import Finding, passed, unchecked
+
+Borne = tuple[Claim, Holds]
+
+
+@dataclass(frozen=True)
+class Step:
+    relation: Relation
+    scope: Scope
+    rewritten: Sides | None = None  # stands in for its own sides
+
+    @property
+    def model(self) -> Model:
+        return self.scope.best.interpretation.setting.model
+
+    @property
+    def learning(self) -> Learning:
+        return self.relation.passage.notation.learning
+
+    @property
+    def is_inequality(self) -> bool:
+        return self.relation.sign in AT_LEAST + AT_MOST
+
+    @cached_property
+    def written(self) -> Sides:
+        if isinstance(self.relation.outcome, Unclear):
+            raise self.relation.outcome
+        return self.relation.outcome
+
+    @cached_property
+    def sides(self) -> Sides:
+        """With the names resolved, and the larger side of an inequality first."""
+        if self.rewritten:
+            return self.rewritten
+        written = self.written
+        self.scope.best.interpretation.require_numbers(self.relation)
+        left, right = self.resolved(written)
+        return (right, left) if self.relation.sign in AT_MOST else (left, right)
+
+    def having(self, sides: Sides) -> Step:
+        return replace(self, rewritten=sides)
+
+    def resolved(self, node: tm.Node) -> tm.Node:
+        return self.glossary.resolved(node)
+
+    @property
+    def glossary(self) -> Glossary:
+        return _firm(self.scope.best)
+
+    def earlier(self) -> Iterator[Step]:
+        """The steps of the scope before this one that can be read, the latest first."""
+        for relation in reversed(self.scope.relations):
+            if relation.position < self.relation.position and relation.sides:
+                yield Step(relation, self.scope)
+
+    def claim(self, left: Term, right: Term, *, at_least: bool = False) -> Claim:
+        ranges = self.relation.ranges
+        guarded = (tm.times(*ranges.guards, left), tm.times(*ranges.guards, right))
+        sides = numbered(settled(guarded, self.model))
+        model = self.scope.best.interpretation.model_for(self.relation, sides)
+        return Claim(*sides, model, ranges.ordered, at_least)
+
+    def borne_out(self, equations: Iterable[Sides]) -> Borne | None:
+        """The first of some equations that holds."""
+        for left, right in equations:
+            with suppress(Unclear):
+                first = self.claim(left, right)
+                for claim in first, *self.with_a_start(first):
+                    if holds := holding(claim):
+                        return claim, holds
+        return None
+
+    def passes(self, borne: Borne, *reasons: str) -> Finding:
+        if withheld := self._against_a_pass(borne[0]):
+            return withheld
+        if self.relation.sign in ("<", ">"):
+            raise Unclear(
+                "it holds with equality allowed, and no rule shows that it is strict",
+                gap=Gap.UNDECIDED,
+            )
+        return replace(passed(*borne), reasons=reasons)
+
+    def defines(self, borne: Borne, message: str) -> Finding:
+        return self._against_a_pass(borne[0]) or Finding(Verdict.DEFINITION, message, *borne)
+
+    def _against_a_pass(self, claim: Claim) -> Finding | None:
+        """It must also hold in each other model that the text fits about as well."""
+        best, *rivals = self.scope.solutions
+        for rival in (rival for rival in rivals if best.score - rival.score < 1):
+            model = rival.interpretation.setting.model
+            alike = (
+                model.named.keys() == claim.model.named.keys() and model.first == claim.model.first
+            )
+            if (
+                alike
+                and not tm.uses(claim, tm.Entry)
+                and probe(replace(claim, model=model)) is False
+            ):
+                reason = "it holds in the model that was read, but the text fits another as well"
+                return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
+        return None
+
+    def with_a_start(self, claim: Claim) -> list[Claim]:
+        """For a claim that has no value, since it needs a state before the first time."""
+        if probe(claim) is not None:
+            return []
+        return list(unsaid.from_time_zero(claim, self.model.first == 0))
+
+    def may_hold(self, left: Term, right: Term, *, at_least: bool = False) -> bool:
+        """Whether another reading stands in the way of an accusation."""
+        claim = self.claim(left, right, at_least=at_least)
+        return bool(probe(claim)) and not isinstance(decide(claim), Fails)
+
+    def fails(self, claim: Claim, message: str, harmless: Iterable[tm.Name] = ()) -> Finding:
+        """Refuted, unless the evidence falls short. `harmless` names may mean anything."""
+        unknown = sorted(
+            self.glossary.reach(self.relation.names) - self.glossary.senses.keys(), key=repr
+        )
+        if name := next((name for name in unknown if name not in harmless), None):
+            return unchecked(undefined(name), claim)
+        known = claim.model.stated and self.scope.best.interpretation.setting.complete
+        if not known and isinstance(decide(claim), Fails):
+            claim = replace(claim, model=independent(claim.model.variables))
+            if not isinstance(decide(claim), Fails):
+                reason = "it needs a model, and none is stated for its variables"
+                return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
+        decision = decide(claim)
+        if not isinstance(decision, Fails):
+            reason = decision.reason if isinstance(decision, Open) else "no rule decides it"
+            return unchecked(Unclear(reason, gap=Gap.UNDECIDED), claim)
+        withheld = evidence.against_an_accusation(self.relation, self.scope, claim)
+        return withheld or Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
+
+
+@lru_cache(maxsize=8)
+def _firm(solution: Solution) -> Glossary:
+    """Without the meanings that were solved for, and that only one step bears out."""
+    glossary = solution.glossary
+    for name, sense in solution.glossary.senses.items():
+        if sense.basis is Basis.SOLVED and solution.support(name) < 2:
+            glossary = glossary.giving(name, None)
+    return glossary
+
+
+def holding(claim: Claim) -> Holds | None:
+    decision = probe(claim) is not False and decide(claim)
+    return decision if isinstance(decision, Holds) else None
+
+
+def parts(node: object) -> list[Any]:
+    return list(tm.walk(node, unfold=True))
+
+
+def unknowns(node: object, *roles: str) -> list[tm.Unknown]:
+    found = (part for part in parts(node) if isinstance(part, tm.Unknown))
+    return list(dict.fromkeys(part for part in found if not roles or part.role in roles))
+
+
+def rewritten(node: tm.Node, change: Callable[[Any], Term | None]) -> tm.Node:
+    """Also inside the meanings of names. `change` gives None for a part that stays."""
+    return tm.transform(node, lambda part: change(part) or part)
+
+
+def named(name: str, formal: Iterable[tm.Var], body: Term) -> Callable[..., Term]:
+    """A term as a function of some of its indices, which is evaluated once for each choice."""
+    own = tuple(formal)
+    others = tuple(sorted(tm.free_variables(body) - set(own), key=repr))
+    definition = tm.defined(name, own + others, body)
+    return lambda *indices: tm.Apply(definition, (*indices, *map(tm.as_argument, others)))
+
+
+def opened(term: Term) -> Term:
+    """The body of a name, where no argument could be captured by a path that the body binds."""
+    while isinstance(term, tm.Apply) and not tm.uses(term.arguments, tm.At, tm.Chosen):
+        if term.definition in parts(term.definition.body):
+            break  # a recursion
+        values = dict(zip(term.definition.parameters, term.arguments, strict=True))
+        term = tm.substitute(term.definition.body, values)
+    return term
+
+
+def factors(term: Term) -> tuple[Term, ...]:
+    return term.factors if isinstance(term, tm.Mul) else (term,)
+
+
+def summed(domains: Iterable[tm.Domain], body: Term) -> Term:
+    for domain in reversed(list(domains)):
+        body = tm.Fold(tm.Op.SUM, domain, body)
+    return body
+
+
+def over(top: Term, bottom: Term) -> Term:
+    return tm.times(top, tm.inverse(bottom))
