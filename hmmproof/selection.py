@@ -16,7 +16,7 @@ from .settings import Projects, Settings
 from .symbolic.report import FileReport
 from .symbolic.sources import files
 from .symbolic.sources.document import Unreadable
-from .symbolic.sources.project import Project
+from .symbolic.sources.project import Project, top_of
 
 # TeX's editors look for this comment at the top of a chapter.
 _TEX_ROOT = re.compile(r"^\ufeff?%+ *! *TeX +root *= *(.*?)\s*$", re.IGNORECASE | re.MULTILINE)
@@ -106,7 +106,7 @@ def _found(path: Path, projects: Projects) -> list[Path]:
 def _main_files(path: Path, settings: Settings) -> Iterator[Path]:
     yield from settings.main
     with suppress(Unreadable, ValueError):
-        top = files.load(path, settings.encoding)[:_TOP] if _is_latex(path) else ""
+        top = top_of(path, settings.encoding, _TOP) if _is_latex(path) else ""
         if named := _TEX_ROOT.search(top):
             main = Path(realpath(path.parent / named[1]))
             if main.is_relative_to(settings.root) and os.path.isfile(main):

@@ -34,7 +34,11 @@ class Section:
 
     @cached_property
     def prose(self) -> str:
-        return "".join(self.pieces)[:_MOST_PROSE]
+        text = ""
+        for piece in self.pieces:  # joining them all would copy the whole of a large file
+            if len(text := text + piece[:_MOST_PROSE]) >= _MOST_PROSE:
+                break
+        return text[:_MOST_PROSE]
 
     def around(self, piece: int) -> Words:
         before, after = self.pieces[max(piece - 60, 0) : piece], self.pieces[piece + 1 : piece + 20]
