@@ -19,7 +19,7 @@ from .markup import Content, Markup, drawn, tag
 _STACKED = {"munder", "mover", "munderover"}
 _SCRIPTED = _STACKED | {"msub", "msup", "msubsup"}
 _TAGS = _SCRIPTED | {"mi", "mn", "mo", "mtext", "mrow", "mfrac", "msqrt", "mtable", "mtr", "mtd"}
-_ATTRIBUTES = {"accent", "fence", "form", "mathvariant", "maxsize", "minsize", "stretchy"}
+_ATTRIBUTES = {"accent", "fence", "form", "mathvariant", "stretchy"}
 _CHARACTER = re.compile(r"&#x(0?[0-9A-F]{4,5});")
 _SPACES = {"∣": "0.17em", "…": "0.08em"}
 _OPENERS, _CLOSERS, _BETWEEN_TERMS, _IN_LISTS = map(frozenset, ("([{", ")]}", "+−=", "∣,;"))
@@ -73,8 +73,8 @@ def _opened(element: Element) -> Iterator[Element]:
         yield element
     elif element.tag == "mrow":
         for part in element:
-            if part.get("fence"):  # each would stretch to its own box
-                part.attrib |= dict.fromkeys(("minsize", "maxsize"), "2em")
+            if part.get("fence"):  # each would stretch to the height of its own box
+                part.set("stretchy", "false")
             yield from _opened(part)
     elif element.tag == "mtext":
         for text in re.findall(r"\S+\s*", _text(element)):

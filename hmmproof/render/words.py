@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -25,6 +26,7 @@ from ..symbolic.report import (
 
 _BLANKS = str.maketrans("\t\f\n", "   ")
 _ACTIVE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+_BALL = re.compile(r"\[(-?\d+\.\d+)(\S*) \+/- .*\]")  # a value with its error
 UNLISTED = "(the other rows do not matter)"
 SIGNS = {
     "\\propto": "∝", "\\approx": "≈", "\\ne": "≠", "\\perp": "⊥", "\\not\\perp": "⊥̸",
@@ -181,6 +183,8 @@ def _number(text: str, first_index: int) -> str:
             " ".join(str(int(n) + first_index) for n in c.split()) for c in text[1:-1].split(",")
         )
         return " or ".join(choices)
+    if ball := _BALL.fullmatch(text):
+        return f"≈ {ball[1].rstrip('0').rstrip('.')}{ball[2]}"
     try:
         exact = Fraction(text)
         near = f"{float(exact):.6g}"

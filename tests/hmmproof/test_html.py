@@ -93,6 +93,16 @@ def test_a_false_step_shows_its_source_fix_and_counterexample():
     assert matrices == [(example.initial,), example.transition, example.emission]
 
 
+def test_a_value_with_an_error_bound_is_a_number_and_no_matrix():
+    (step,) = hmmproof.check(TRANSPOSED).steps
+    example = replace(
+        step.counterexample, left="[100.000 +/- 3e-25]", right="[7.0500e-40 +/- 1e-60]"
+    )
+    report = hmmproof.Report((FileReport("a", (replace(step, counterexample=example),)),))
+    (shown,) = having(ElementTree.fromstring(report._repr_html_()), "counterexample")
+    assert text(shown).endswith("left≈ 100right≈ 7.05e-40")
+
+
 def test_the_page_puts_failures_first_and_needs_no_network(tmp_path):
     (tmp_path / "a.md").write_text(CHAIN)
     (tmp_path / "b.md").write_text(f"{CHAIN}\n{TRANSPOSED}\n\n$$N = 3$$")
