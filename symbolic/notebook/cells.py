@@ -16,6 +16,7 @@ from ..marks import Marks
 from ..reading.relations import Relation
 from ..report import FileReport, Step, Verdict
 from ..sources.document import Directive, Formula, Heading, Item, Source
+from ..sources.tables import Table
 from ..syntax.definitions import DEFINER
 from ..terms import Name, Use
 
@@ -55,6 +56,9 @@ def checked(
         if (wider := _context(above, names)) == context:
             break
         context = wider
+    model = next((each.model for each in reversed(context) if each.model), None)
+    if cell.model not in (None, model):
+        cell = replace(cell, declares=True)
     # A fault that is marked above is no news.
     marked = {line for each in context for line in each.expected}
     news = (p for p in reports[0].problems if not (p.place and (p.cell, p.place.line) in marked))
@@ -63,12 +67,9 @@ def checked(
 
 def _context(above: Sequence[Cell], names: set[str]) -> list[Cell]:
     """The cells that can matter to one that uses these names, in their order."""
-    chosen, model = set(_ends(above)), None
+    chosen = {*_ends(above), *(cell for cell in above if cell.declares)}
     using: dict[str, list[Cell]] = defaultdict(list)
     for cell in above:
-        if cell.declares or cell.model not in (None, model):
-            chosen.add(cell)
-        model = cell.model or model
         for name in cell.uses & names:
             using[name].append(cell)
     for name, cells in using.items():
@@ -95,12 +96,13 @@ def _described(
         uses.update(map(_family, names))
         for sense in filter(None, map(best.glossary.senses.get, names)):
             rests_on.update(each.right.member.source for each in sense.statements)
+        declares |= relation.has_decimals  # a worked example may go on from its numbers
         if name := best.defining.get(relation):
             defines.add(_family(name))
         elif step.verdict is Verdict.SKIPPED or (
             step.verdict is Verdict.DEFINITION and not step.checked
         ):
-            declares = True  # a size, a model, an assumption, or the numbers of an example
+            declares = True  # a size, a model, an assumption, or an example's fractions
         elif not step.verdict.passes:
             defines.update(map(_family, _head(relation)))  # it may have been meant to define it
     steps, models = reports[0].steps, reports[0].models
@@ -121,7 +123,7 @@ def _declares(item: Item) -> bool:
         return not Marks().take(item)
     if isinstance(item, Formula):
         return bool(DEFINER.search(item.latex))
-    return isinstance(item, Heading)
+    return isinstance(item, Heading | Table)
 
 
 def _head(relation: Relation) -> Iterator[Name]:

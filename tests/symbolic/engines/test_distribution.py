@@ -40,7 +40,8 @@ def by_oracle(parameters, outcome):
 
 @pytest.mark.parametrize("model", HMMS.values(), ids=HMMS)
 @pytest.mark.parametrize(("states", "symbols", "length"), [(2, 3, 5), (3, 2, 4), (2, 2, 1)])
-def test_both_sums_agree_with_the_oracle_on_an_hmm(model, states, symbols, length):
+def test_both_sums_agree_with_the_oracle_on_an_hmm(model, states, symbols, length, monkeypatch):
+    monkeypatch.setattr("hmmproof.symbolic.engines.distribution._LISTED_PATHS", 8)  # some nest
     shape = Shape((("z", states), ("x", symbols)), length)
     parameters = random_parameters(model, shape, "test", 101)
     for outcome in outcomes(model, shape, 15):
@@ -48,8 +49,10 @@ def test_both_sums_agree_with_the_oracle_on_an_hmm(model, states, symbols, lengt
         assert exact(eliminated(parameters, outcome)) == by_oracle(parameters, outcome)
 
 
+@pytest.mark.parametrize("listed", [512, 0], ids=["path by path", "nested"])
 @pytest.mark.parametrize("graph", GRAPHS.values(), ids=GRAPHS)
-def test_both_sums_agree_with_the_oracle_on_any_graph(graph):
+def test_both_sums_agree_with_the_oracle_on_any_graph(graph, listed, monkeypatch):
+    monkeypatch.setattr("hmmproof.symbolic.engines.distribution._LISTED_PATHS", listed)
     model = model_of(graph)
     sizes = {name: 2 + (n == 1) for n, name in enumerate(model.named)}
     shape = Shape(tuple(sizes.items()), 6 // max(2, len(graph.timed)) + 1)
