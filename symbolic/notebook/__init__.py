@@ -1,1 +1,1 @@
-"""Notebooks, whose `%%check` cells get the same verdicts in a kernel and from the saved file."""
+"""Notebooks, whose `%%check` cells pass and fail alike in a kernel and in the saved file."""

@@ -1,6 +1,6 @@
 """Checks a `%%check` cell after those above it: the one way, for a kernel and for a saved notebook.
 
-A kernel is shown no Markdown and no later cell, so neither may bear on such a cell's verdicts.
+A kernel is shown no Markdown and no later cell, so neither may overturn such a cell's verdicts.
 Nor is it read after all the cells above, which would make a notebook quadratic, but only after
 those that can matter to it.
 """

@@ -67,7 +67,7 @@ def _among_text(shown: FileReport, whole: FileReport, magic: set[int | None]) ->
     others = {_key(step): step for step in whole.steps if step.cell in magic}
     pairs = [(step, others.get(_key(step), step)) for step in shown.steps]
     steps = [step for step in whole.steps if step.cell not in magic]
-    steps += (_noted(step, other) for step, other in pairs)
+    steps += (_settled(step, other) for step, other in pairs)
     steps.sort(key=lambda step: step.cell or 0)
     claims = (step for step in steps if step.model)
     runs = groupby(claims, lambda step: step.model and replace(step.model, cell=None, line=0))
@@ -75,7 +75,7 @@ def _among_text(shown: FileReport, whole: FileReport, magic: set[int | None]) ->
     return replace(
         whole,
         steps=tuple(steps),
-        notation=whole.notation | shown.notation,
+        notation=shown.notation | whole.notation,
         problems=(
             *(problem for problem in whole.problems if problem.cell not in magic),
             *shown.problems,
@@ -89,13 +89,14 @@ def _key(step: Step) -> object:
     return step.cell, step.right.line, step.right.column, step.right.text
 
 
-def _noted(step: Step, other: Step) -> Step:
-    """A mark in the text is addressed to the command, so it counts."""
-    if other.message == IGNORED:
+def _settled(step: Step, other: Step) -> Step:
+    """The text settles what the kernel leaves open, and its marks are addressed to the command."""
+    undecided = step.verdict in (Verdict.UNCHECKED, Verdict.SKIPPED) and not step.bug
+    if step.message != IGNORED and (undecided or other.message == IGNORED):
         return other
     if step.verdict.fails and step.expected is None:
         step = replace(step, expected=other.expected)
-    if other.verdict.passes and not step.verdict.passes:
+    if other.verdict.passes and step.verdict.fails:
         step = replace(
             step, notes=(*step.notes, f"it holds in the notebook as a whole, but {_ALONE}")
         )

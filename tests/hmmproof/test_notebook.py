@@ -169,8 +169,10 @@ def test_run_all_gives_the_saved_notebooks_verdicts_after_any_edits(run, check, 
         ordered = [notebook[row] for row in sorted(notebook)]
         run("import sys\n%load_ext hmmproof")
         shown = [v for key, text in ordered for v in check(text, key if has_ids else None)]
-        report = saved(tmp_path, f"${versions[0][turn]}$", *(text for _, text in ordered))
-        assert shown == verdicts_of(report)[1:], ordered
+        texts = [text for _, text in ordered]
+        assert shown == verdicts_of(saved(tmp_path, *texts)), ordered
+        _, *with_markdown = verdicts_of(saved(tmp_path, f"${versions[0][turn]}$", *texts))
+        assert all(ran in ("unchecked", v) for ran, v in zip(shown, with_markdown, strict=True))
         seen.update(shown)
     assert {"proved", "refuted"} <= seen
 
@@ -182,10 +184,13 @@ def test_a_later_cell_changes_no_verdict_of_the_saved_notebook(tmp_path):
     assert ([problem.cell for problem in report.files[0].problems], report.exit_code) == ([1], 1)
 
 
-def test_markdown_sees_the_check_cells_and_they_do_not_see_it(tmp_path):
+def test_markdown_settles_what_the_kernel_leaves_open_and_overturns_nothing(tmp_path):
     assert verdicts_of(saved(tmp_path, FILTERED, f"${SUMS_TO_ONE}$")) == ["definition", "proved"]
-    _, step = saved(tmp_path, f"${FILTERED}$", SUMS_TO_ONE).steps
-    assert step.verdict == "unchecked"
+    assert verdicts_of(saved(tmp_path, f"${FILTERED}$", SUMS_TO_ONE)) == ["definition", "proved"]
+    step = saved(tmp_path, r"$\beta_t(i) := 2 p(x_{t+1:T} \mid z_t = i)$", r"\beta_T(i) = 2").steps[
+        1
+    ]
+    assert step.verdict == "refuted"
     assert step.notes[-1].startswith("it holds in the notebook as a whole")
 
 
