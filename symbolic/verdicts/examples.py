@@ -175,6 +175,8 @@ def _exact(number: arb) -> fmpq | arb:
 
 def _shown(number: arb, beside: arb | None = None) -> str:
     """With enough digits to tell it from the number beside it."""
+    if number != 0 and not 1e-300 < abs(number) < 1e300:
+        return str(number.str(6, radius=False))
     own, other = float(number), float(beside) if beside is not None else None
     digits = next((n for n in (6, 10) if other is None or f"{own:.{n}g}" != f"{other:.{n}g}"), 15)
     return f"{own:.{digits}g}"

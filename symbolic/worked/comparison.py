@@ -24,6 +24,7 @@ from .meanings import BASES
 from .rounding import Carried, Rounding, Strictness, cut_or_rounded
 
 _OPERATIONS = 20_000  # for one member
+_UNDERFLOW = 1e-9  # what may be called 0
 _FLOATING = 1e-13  # the relative error of digits that were copied from a program
 
 
@@ -134,7 +135,7 @@ class _Numbers:
         ):
             if any(self.agree(*pair) for pair in self.widened(strictness)):
                 return match
-        floating = right.map(lambda x: x * arb(1, _FLOATING))
+        floating = right.map(lambda x: x * arb(1, _FLOATING) if x != 0 else arb(0, _UNDERFLOW))
         return Match.NEAR if self.agree(left, floating) else Match.DIFFERS
 
     def agree(self, left: Amount, right: Amount) -> bool:

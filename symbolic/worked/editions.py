@@ -205,7 +205,9 @@ class Editions:
             )
             if not _holds_probabilities(row.section, own):
                 continue
-            if off < 0 and law is Law.MOVE and (not others or _may_end(row.section)):
+            if -2 * row.slack < off < 0:
+                yield Fault(row.place, f"{message}, as it would if its digits were cut")
+            elif off < 0 and law is Law.MOVE and (not others or _may_end(row.section)):
                 yield Fault(row.place, f"{message}, which is right only if the rest ends the chain")
             elif others:
                 yield Fault(row.place, message, off + 1)

@@ -37,7 +37,7 @@ class Carried:
 
     def keep(self, number: Decimal, truth: arb) -> None:
         """One minus a probability is rounded with it."""
-        self.spans[number] = ball(number.value).union(abs(truth))
+        self.spans[number] = self.spans.get(number, ball(number.value)).union(abs(truth))
         if 0 < number.value < 1:
             rest = replace(number, value=1 - number.value)
             self.spans.setdefault(rest, 1 - self.spans[number])

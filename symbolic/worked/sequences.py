@@ -17,7 +17,8 @@ from .labels import INDICES, Listing, Role, listed, plain, role_in
 _WORD = r"[$\"'*]{0,2}(?:\\\w+\{)?[^\W_]{1,24}\}?[$\"'*]{0,2}"
 _LINK = r" ?(?:,? (?:and )?then |,? and |[,，、]|→|->) ?"
 _RUN = re.compile(
-    rf"(?<![\w{{(,])(?:{_WORD}(?:{_LINK}{_WORD}){{1,40}}(?P<choice>,? or )?|[A-Z]{{3,40}}\b)"
+    rf"(?<![\w,，、])(?<![\w^]\{{)"
+    rf"(?:{_WORD}(?:{_LINK}{_WORD}){{1,40}}(?P<choice>,? or )?|[A-Z]{{3,40}}\b)"
     r"|[\"“`]\w{1,24}(?: \w{1,24}){1,40}[\"”]"
 )
 _CUE = re.compile(
@@ -120,6 +121,7 @@ def runs(prose: str) -> Iterator[tuple[int, list[str]]]:
 def sighted(example: Example, words: list[str], origin: int) -> Sequence | None:
     """The symbols that a list opens with, if they are the example's."""
     domain, names = example.domain(Role.SYMBOL), list[str]()
+    words = words if domain.named(words[0]) else words[1:]  # the word before the list
     for word in words:
         if not domain.named(word) or (len(word) == 1 and word.isascii() and word.islower()):
             break

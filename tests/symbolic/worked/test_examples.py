@@ -151,6 +151,20 @@ def test_a_trellis_that_starts_again_may_be_about_unread_observations():
     assert verdicts(CONFIRMED, "O = (3, 1)", *again) == "definition verified verified"
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The observations are O={dizzy, well, dizzy}.",
+        "Next week, dizzy, then well, then dizzy.",
+        'The sequence "dizzy well dizzy" follows.',
+    ],
+)
+def test_observations_in_a_sentence(sentence):
+    lines = r"\alpha_1(I) = 0.24", r"\alpha_2(F) = 0.069", r"\alpha_3(F) = 0.005478"
+    found = steps(NAMED, "\n\n".join([sentence, *(f"$${line}$$" for line in lines)]))
+    assert [step.verdict for step in found] == ["verified"] * 3
+
+
 def test_a_baum_welch_step():
     start = r"\hat\pi = (0.877, 0.123)"
     moves = r"\hat A = \begin{pmatrix} 0.502 & 0.498 \\ 0.164 & 0.836 \end{pmatrix}"
