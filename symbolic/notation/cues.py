@@ -56,7 +56,7 @@ _NAMES = {
     ),
     Named.MIXTURE: _pattern(r"mixture|混合模型|高斯混合"),
 }
-_SENTENCE_END = re.compile(rf"[.!?](?:\s|$)|[。！？]|\n[ \t]*\n|\n[ \t]*[-*#] |{DISPLAY}")
+_SENTENCE_END = re.compile(rf"(?<!\.[a-z])[.!?](?:\s|$)|[。！？]|\n[ \t]*\n|\n[ \t]*[-*#] |{DISPLAY}")
 _ADOPTS = _pattern(r"\b(?:we|our|let|consider|now|here|is an?)\b|我们|考虑")
 _IN_PASSING = _pattern(
     r"\b(?:can|could|may|might|also|later|will|not|unlike|such as|see)\b|可以|不"
@@ -89,6 +89,7 @@ _DENIES = _pattern(
     r"^\W*(?:(?:which|but this|this|that) is|is)\s+(?:\w+ly )?(wrong|false|incorrect|not true)\b"
     r"|^\s*(\?)|^\W*(是错|不成立)"
 )
+_WRONG = _pattern(r"^(?!true or).*(?:wrong|false|incorrect|not true|tempt|mistak|erron|错|不)")
 # A sentence that opens so carries on under the conditions of the one before.
 _CARRIES_ON = _pattern(r"^\W*(?:(?:then|there(?! is| are)|in th(?:is|at) case)\b|那么|则|此时)")
 _CONCLUDES = _pattern(
@@ -112,6 +113,7 @@ _QUALIFIES = _pattern(
 )
 _OPERATES = _pattern(r"\b(?:times|divided|multiplied|plus|minus|squared)\b|乘以|除以")
 _DEFINES = _pattern(r"\b(?:(?:re)?defin\w+|let|denot\w+|write|put|set)\b|定义|記|记|令|设|定義")
+_IS_A_PROBABILITY = _pattern(r"\bthe (?:probability|likelihood) (?:of|that)\b[^,]* is(?: then)?$")
 _HIDDEN = r"hidden|latent|unobserv\w+|\bstates?\b|\btags?\b|\blabels?\b|隐|状态|状態|隠れ"
 _OBSERVED = (
     r"(?<!un)(?<!not )observ\w+|emissions?|evidence|measurements?|outputs?|\bwords?\b|\bdata\b"
@@ -164,6 +166,10 @@ class Words:
     tail: str = ""  # the rest of that sentence
     premise: str = ""  # the lead, after the sentence before where it opens with a word like "then"
     doubt: str | None = None  # the words by which it is asked about, or shown as an error
+
+    @property
+    def deny(self) -> bool:
+        return bool(self.doubt and _WRONG.search(self.doubt))
 
     @staticmethod
     @lru_cache(maxsize=4096)
@@ -241,6 +247,11 @@ def departs(text: str) -> bool:
 
 def has_a_longer_memory(text: str) -> bool:
     return bool(_LONGER_MEMORY.search(text))
+
+
+def names_a_probability(words: str) -> bool:
+    """Whether some words say what a formula is worth, as "the likelihood of the data is" does."""
+    return bool(_IS_A_PROBABILITY.search(words)) and not defines(words)
 
 
 def concludes(words: str) -> bool:

@@ -69,6 +69,9 @@ def against_a_pass(relation: Relation, scope: Scope, claim: Claim) -> Finding | 
                 label = rival.sense.meaning.label or "what its other formula says"
                 reason = f"it holds as read, but other steps need {name.key} to be the {label}"
                 return unchecked(Unclear(reason, gap=Gap.OTHER_READING), claim)
+    if _is_denied_though_true(relation, scope, claim):
+        reason = "its section calls a step wrong that holds as read, so the model may be misread"
+        return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
     if _leaves_out_a_random_parameter(relation, scope, claim):
         reason = "it holds for fixed parameters, but here they have a distribution"
         return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
@@ -240,8 +243,17 @@ def _leaves_out_a_random_parameter(relation: Relation, scope: Scope, claim: Clai
         return False
     parts = tm.walk(tuple(r.sides for r in scope.relations if r.passage.section is section))
     summed = {p.domain.sort for p in parts if isinstance(p, tm.Fold) and type(p.domain) is tm.Path}
-    anyhow = replace(claim, model=without_a_model(claim, relation.timeless))
-    return bool(summed & random - set(claim.model.named)) and probe(anyhow) is False
+    return bool(summed & random - set(claim.model.named)) and _needs_its_model(relation, claim)
+
+
+def _is_denied_though_true(relation: Relation, scope: Scope, claim: Claim) -> bool:
+    here = (r for r in scope.relations if r.passage.section is relation.passage.section)
+    denied = any(r.passage.words.deny and r.sign == "=" and scope.best.holds(r) for r in here)
+    return denied and (bool(relation.names) or _needs_its_model(relation, claim))
+
+
+def _needs_its_model(relation: Relation, claim: Claim) -> bool:
+    return probe(replace(claim, model=without_a_model(claim, relation.timeless))) is False
 
 
 def _may_state_a_network(relation: Relation, claim: Claim) -> bool:

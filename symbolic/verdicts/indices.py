@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from .. import terms as tm
 from ..gaps import Edit, Slip
@@ -12,15 +12,28 @@ from ..reading.arrays import Value
 from ..reading.relations import EQUATIONS, PROPORTIONAL, Relation
 from ..terms import TIME, Var
 
-Repair = tuple[Value | None, Slip]
+
+@dataclass(frozen=True)
+class Renaming:
+    stray: str
+    meant: str
+
+    def edits(self, relation: Relation) -> list[Edit]:
+        return [(*span, self.meant) for span in relation.right.spans_of(self.stray)]
+
+
+Repair = tuple[Value | None, Slip, Renaming | None]
 
 
 def inside_a_chain(relation: Relation, scope: Scope) -> Repair | None:
-    """An index that one member has and its two neighbours lack, where another letter is right."""
+    """A letter that a member has and both ends of its chain lack, where another one is right."""
+    last = relation.passage.reading(len(relation.passage.chain.members) - 1)
     following = next((r for r in scope.relations if r.left is relation.right), None)
     if not following or not following.sides or not relation.sides:
         return None
-    strays = _indices(relation.sides[1]) - _indices((relation.sides[0], following.sides[1]))
+    ends = relation.sides[0], last.value.term if last.value else following.sides[1]
+    letters = tm.free_variables(relation.sides[1]) - tm.free_variables(ends)
+    strays = [letter for letter in letters if len(letter.name.strip("'")) == 1]
     return next(_mended(relation, scope, *strays), None) if len(strays) == 1 else None
 
 
@@ -46,12 +59,12 @@ def beside_a_name(relation: Relation, scope: Scope) -> Repair | None:
         return repair
     spans, summed = relation.right.spans_of(stray.name), tm.Fold(tm.Op.SUM, stray, right)
     if spans and not meant and _holds_with(relation, scope, summed):
-        return None, Slip(f"{stray.name} is unbound here: a sum over it is missing", spans[0])
+        return None, Slip(f"{stray.name} is unbound here: a sum over it is missing", spans[0]), None
     sure = isinstance(left, tm.Use) and not relation.guesses and not relation.ranges.unread
     if not (sure and spans and len(meant) == len(idle) == 1):
         return None
     message = f"{stray.name} is unbound here, and nothing uses the {meant[0].name} on the left"
-    return None, Slip(message, spans[0])
+    return None, Slip(message, spans[0]), None
 
 
 def _holds_with(relation: Relation, scope: Scope, right: tm.Term) -> bool:
@@ -69,9 +82,10 @@ def _mended(relation: Relation, scope: Scope, stray: Var) -> Iterator[Repair]:
     """The step holding with another letter bears out the rest of its reading as well."""
     parts = tm.walk(relation.sides)
     letters = {part.name for part in parts if isinstance(part, Var) and part.sort == stray.sort}
+    letters |= {*tm.free_times(relation.sides)} if stray.sort == TIME else set()
     spans, best = relation.right.spans_of(stray.name), scope.best
     for letter in sorted(letters - {stray.name}) if spans else ():
-        edits: list[Edit] = [(*span, letter) for span in spans]
+        edits = (renaming := Renaming(stray.name, letter)).edits(relation)
         mended = relation.passage.with_edits(relation.right.member, edits)
         if mended.value and best.interpretation.holds(replace(relation, right=mended)):
-            yield mended.value, Slip(f"{stray.name} is unbound here", spans[0], edits)
+            yield mended.value, Slip(f"{stray.name} is unbound here", spans[0], edits), renaming

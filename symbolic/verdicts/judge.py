@@ -24,11 +24,17 @@ class Judge:
     def __init__(self, examples: Examples) -> None:
         self.examples = examples
         self._repaired: dict[object, Value | None] = {}  # by the reading that had a slip
+        self._renamed: dict[object, indices.Renaming | None] = {}  # for the rest of a chain
 
     def judge(self, relation: Relation, scope: Scope) -> tuple[Relation, Finding]:
         """Also gives the step as it was judged: on the repair, after a malformed member."""
         if value := self._repaired.get(relation.left):
             relation = replace(relation, left=replace(relation.left, value=value))
+        renamed, right = self._renamed.get(relation.passage), relation.right
+        edits = renamed.edits(relation) if renamed and relation.number else []
+        if edits and (value := relation.passage.with_edits(right.member, edits).value):
+            self._repaired[right] = value
+            relation = replace(relation, right=replace(right, value=value))
         return relation, self.examples.judge(relation, lambda: self._in_general(relation, scope))
 
     def _in_general(self, relation: Relation, scope: Scope) -> Finding:
@@ -38,7 +44,7 @@ class Judge:
             finding = unchecked(problem)
         finding = reviewed(relation, scope, finding)
         if stray := _stray_index(relation, scope, finding):
-            self._repaired[relation.right], slip = stray
+            self._repaired[relation.right], slip, self._renamed[relation.passage] = stray
             finding = Finding(Verdict.MALFORMED, str(slip), slip=slip)
         return finding
 
@@ -68,6 +74,7 @@ class Judge:
             return defining.blamed(relation, scope)
         if name := best.defining.get(relation):
             triage.require_its_indices(relation, best, name)
+            triage.require_a_check(relation, best, name)
             return defining.of_a_name(relation, scope, name)
         if finding := triage.no_claim(relation, best):
             return finding

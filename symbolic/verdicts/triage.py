@@ -8,7 +8,7 @@ from ..interpretation.entries import as_entry
 from ..interpretation.probe import probe
 from ..interpretation.solve import Solution
 from ..interpretation.versions import numbered
-from ..notation import habits
+from ..notation import cues, habits
 from ..reading.passage import Reading
 from ..reading.relations import INDEPENDENCES, Relation
 from ..report import Verdict
@@ -131,6 +131,17 @@ def require_its_indices(relation: Relation, solution: Solution, name: tm.Name) -
             shown = "its state" if letter.startswith("_") else letter
             reason = f"only one side of this definition depends on {shown}"
             raise Unclear(reason, gap=Gap.OTHER_READING)
+
+
+def require_a_check(relation: Relation, solution: Solution, name: tm.Name) -> None:
+    """A formula in the model's tables that the words call a probability is a claim."""
+    if not cues.names_a_probability(relation.passage.lead):
+        return
+    meaning = solution.glossary.senses[name].meaning
+    made = tm.uses(solution.glossary.resolved(meaning.body), tm.Entry) and tm.uses(meaning.body, tm.Use)
+    if made and not meaning.label and not solution.support(name):
+        reason = f"the text calls {name.key} a probability, and nothing here tests its formula"
+        raise Unclear(reason, gap=Gap.UNKNOWN_NAME)
 
 
 def _is_timed(relation: Relation) -> bool:
