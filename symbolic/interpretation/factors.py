@@ -178,9 +178,10 @@ def undirected(relation: Relation) -> tuple[Model, frozenset[tm.Name]] | None:
     potentials = [part for part in _flat(weight) if isinstance(part, tm.Use)]
     normalised = relation.sign == PROPORTIONAL or len(list(filter(depends, parts))) < len(parts)
     covered = {p.sort for p in tm.walk(weight) if isinstance(p, tm.At | tm.Path)}
+    several = len(potentials) > 1 or tm.uses(weight, tm.Times)
     if (
-        not normalised
-        or len(potentials) < max(2, len(list(_flat(weight))))
+        not (normalised and several)
+        or len(potentials) < len(list(_flat(weight)))
         or tm.free_variables(weight)
     ):
         return None

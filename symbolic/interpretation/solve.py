@@ -109,9 +109,10 @@ class Solution:
 
     @cached_property
     def score(self) -> float:
-        return (
-            self.interpretation.setting.prior + sum(map(self.holds, self.steps)) - len(self.blamed)
-        )
+        """A meaning that was solved for has spent one step on being found."""
+        senses = self.glossary.senses.values()
+        spent = len(self.blamed) + sum(s.basis is Basis.SOLVED and not s.earlier for s in senses)
+        return self.interpretation.setting.prior + sum(map(self.holds, self.steps)) - spent
 
     def holds(self, relation: Relation, glossary: Glossary | None = None) -> bool:
         glossary = glossary or self.glossary

@@ -56,7 +56,9 @@ _NAMES = {
     ),
     Named.MIXTURE: _pattern(r"mixture|混合模型|高斯混合"),
 }
-_SENTENCE_END = re.compile(rf"(?<!\.[a-z])[.!?](?:\s|$)|[。！？]|\n[ \t]*\n|\n[ \t]*[-*#] |{DISPLAY}")
+_SENTENCE_END = re.compile(
+    rf"(?<!\.[a-z])[.!?](?:\s|$)|[。！？]|\n[ \t]*\n|\n[ \t]*[-*#] |{DISPLAY}"
+)
 _ADOPTS = _pattern(r"\b(?:we|our|let|consider|now|here|is an?)\b|我们|考虑")
 _IN_PASSING = _pattern(
     r"\b(?:can|could|may|might|also|later|will|not|unlike|such as|see)\b|可以|不"

@@ -106,6 +106,16 @@ def _failed(
     return Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
 
 
+def wrong_normaliser(definition: Relation, statement: Relation, scope: Scope) -> Finding:
+    """The definition of Z, as the claim that the model's weights over it sum to 1."""
+    read = scope.best.interpretation
+    claim, message = read.claim(statement), "the model's distribution does not sum to 1 with this"
+    sure = not (definition.guesses or statement.guesses or scope.best.unknown(statement))
+    if sure and isinstance(decision := decide(claim), Fails):
+        return Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
+    return evidence.fails_but("it may be misread", claim)
+
+
 def _often_has_no_value(scope: Scope) -> bool:
     read = scope.best.interpretation
     failing = (r for r in scope.best.steps if not scope.best.holds(r))

@@ -75,6 +75,8 @@ class Judge:
         if name := best.defining.get(relation):
             triage.require_its_indices(relation, best, name)
             triage.require_a_check(relation, best, name)
+            if statement := triage.normalised_by(best, name):
+                return claiming.wrong_normaliser(relation, statement, scope)
             return defining.of_a_name(relation, scope, name)
         if finding := triage.no_claim(relation, best):
             return finding

@@ -133,12 +133,22 @@ def require_its_indices(relation: Relation, solution: Solution, name: tm.Name) -
             raise Unclear(reason, gap=Gap.OTHER_READING)
 
 
+def normalised_by(solution: Solution, name: tm.Name) -> Relation | None:
+    """The statement of an undirected model that fails with this definition of its normaliser."""
+    setting = solution.interpretation.setting
+    using = (r for r in setting.statements if name in r.names and setting.model.weight)
+    claims = ((r, claim) for r in using for claim in solution.interpretation.each([r]))
+    return next((r for r, claim in claims if probe(claim) is False), None)
+
+
 def require_a_check(relation: Relation, solution: Solution, name: tm.Name) -> None:
     """A formula in the model's tables that the words call a probability is a claim."""
     if not cues.names_a_probability(relation.passage.lead):
         return
     meaning = solution.glossary.senses[name].meaning
-    made = tm.uses(solution.glossary.resolved(meaning.body), tm.Entry) and tm.uses(meaning.body, tm.Use)
+    made = tm.uses(solution.glossary.resolved(meaning.body), tm.Entry) and tm.uses(
+        meaning.body, tm.Use
+    )
     if made and not meaning.label and not solution.support(name):
         reason = f"the text calls {name.key} a probability, and nothing here tests its formula"
         raise Unclear(reason, gap=Gap.UNKNOWN_NAME)
