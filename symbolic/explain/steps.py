@@ -168,9 +168,10 @@ class _Explainer:
                 step = replace(step, independences=assumed, message=message)
             if gap := evidence.discrepancy(claim, finding.witness, self.printer):
                 notes.append(f"at these indices, {gap}")
-        found = (
-            mending.search(relation, scope) if relation.sign in (*EQUATIONS, PROPORTIONAL) else []
+        editable = (
+            relation.sign in (*EQUATIONS, PROPORTIONAL) and relation not in scope.best.defining
         )
+        found = mending.search(relation, scope) if editable else []
         if len(found) > 1:
             notes.append(
                 "either edit would mend it: " + ", or ".join(m.fix().summary for m in found)

@@ -298,7 +298,7 @@ class Solution:
             likely = expected or is_near(meant)
             if unheeded or (likely and rival.gain >= needed + 2 * len(rival.broken)):
                 self.blamed[statement] = name, stated.meaning
-                self._adopt(name, Sense(rival.sense.meaning, Basis.STATED))
+                self._adopt(name, Sense(meant, Basis.STATED if likely else Basis.SOLVED))
                 return True
         return False
 

@@ -33,8 +33,8 @@ def inside_a_chain(relation: Relation, scope: Scope) -> Repair | None:
         return None
     ends = relation.sides[0], last.value.term if last.value else following.sides[1]
     letters = tm.free_variables(relation.sides[1]) - tm.free_variables(ends)
-    strays = [letter for letter in letters if len(letter.name.strip("'")) == 1]
-    return next(_mended(relation, scope, *strays), None) if len(strays) == 1 else None
+    strays = sorted((v for v in letters if len(v.name.strip("'")) == 1), key=repr)
+    return next((repair for stray in strays for repair in _mended(relation, scope, stray)), None)
 
 
 def beside_a_name(relation: Relation, scope: Scope) -> Repair | None:
