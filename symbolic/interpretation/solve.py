@@ -269,7 +269,9 @@ class Solution:
             and not tm.uses(body, tm.Use)
             and not self.names.is_usual(name, stated)
         )
-        needed = 2 if isinstance(body, tm.Entry) else 1
+        # A table, or another of the usual quantities, may well be what the author wants.
+        deliberate = stated.statements[0].sign != "=" and self.names.is_usual(name, stated)
+        needed = 2 if isinstance(body, tm.Entry) or deliberate else 1
         statement, whole = stated.statements[0], not tm.uses(body, tm.Use)
 
         logged = usual and tm.uses(body, tm.Log) and tm.Log(usual.meaning.body)

@@ -52,7 +52,10 @@ def chains_in(survey: Survey) -> Counter[str]:
     }:
         del found[label]
     dates = (seen for seen in map(mention, survey.nodes) if seen and seen.first.letter == "t")
-    found.update({seen.family for seen in dates} & {*bare, "o"} & set(habits.HIDDEN) - set(found))
+    found.update({seen.family for seen in dates} & bare & set(habits.HIDDEN) - set(found))
+    filters = (node for limits in survey.operators for each in limits.filters for node in each)
+    tested = {seen.family for seen in map(mention, filters) if seen and seen.first.letter == "t"}
+    found.update(tested - set(found))
     named = {
         run.family
         for name, _, run in survey.namings

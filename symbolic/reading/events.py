@@ -9,7 +9,7 @@ from .. import terms as tm
 from ..notation import habits, shapes
 from ..notation.mentions import family, is_complement, is_the_end, tag
 from ..notation.shapes import Item
-from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, spelling, split
+from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, span, spelling, split
 from ..terms import ALWAYS, FIRST, LAST, TIME, Is, Path, Sort, Time
 from . import runs
 from .context import Context, unclear, unknown
@@ -48,7 +48,9 @@ def whole_sequence(context: Context, node: Node) -> Path | None:
     if not sort or (node.text not in letters.sequences and node.text in "ijkl"):
         return None
     context.take(node)
-    if node.text in context.around.notation.speller.indices and not node.font:
+    if node.text in context.around.notation.speller.indices and not (
+        node.font or context.around.generic
+    ):
         context.trace.guesses.append(f"{node.text} may be one value, and not the whole sequence")
     if context.around.generic:
         return tm.one_at(sort, Time(letters.lettering.time))
@@ -297,6 +299,10 @@ def side(context: Context, nodes: Nodes) -> Listing:
             result.undated.append((node,))
         else:
             listed += item_events(context, item)
+    doubled = [n for n in range(1, len(listed) - 1) if listed[n - 1] == listed[n] != listed[n + 1]]
+    if doubled and listed[doubled[0] + 1] is None:
+        context.trace.warnings.append(("a variable is listed twice", span(nodes)))
+        del listed[doubled[0]]
     result.events = runs.filled(listed, nodes)
     if len(set(result.events)) < len(result.events):
         context.trace.guesses.append("it lists one variable twice, which may name a value")

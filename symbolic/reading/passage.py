@@ -50,6 +50,16 @@ class Reading:
         return any(shapes.probabilities(self.member.nodes))
 
     @cached_property
+    def may_hide_a_probability(self) -> bool:
+        """Whether an unknown macro has a condition's bar, or stands under a P."""
+        nodes = list(descend(self.member.nodes))
+        if not any(node.kind is Kind.UNKNOWN and node.text for node in nodes):
+            return False
+        text = self.member.text
+        headed = any(node.text in ("P", "p", "Pr") and node.sub for node in nodes)
+        return headed or "\\mid" in text or sum(node.is_mark("|") for node in nodes) % 2 == 1
+
+    @cached_property
     def indexed(self) -> frozenset[str]:
         """The letters that it writes with a subscript, whether or not it could be read."""
         return frozenset(node.text for node in descend(self.member.nodes) if node.sub)

@@ -161,6 +161,8 @@ class Layout:
             self.refused.append((formula, str(error)))
             self._open = self._displayed = None
             return
+        if not formula.standalone and len(nodes) == 1 and nodes[0].is_mark(*RELATIONS):
+            return  # the prose speaks of a sign
         if formula.standalone and self._displayed:
             self._open = self._displayed
         first, found = len(self.chains), list(rows(nodes))
@@ -238,7 +240,7 @@ class Layout:
             trimmed(nodes[a + 1 : b])
             for a, b in zip([-1, *marks], [*marks, len(nodes)], strict=True)
         ]
-        head = sides[0]
+        head = () if chain and _is_dots(sides[0]) else sides[0]  # `... = ` goes on with the chain
         # Prose often sets a lone sign as a formula, and a later equation owes it nothing.
         awaited = row.later or (row.formula.standalone and not (marks and self._is_far(chain, row)))
         if chain and head and chain.is_waiting and awaited:
@@ -249,7 +251,10 @@ class Layout:
             self.chains.append(chain)
         for mark, side in zip(marks, sides[1:], strict=True):
             if not chain.is_waiting:
-                chain.relations.append(nodes[mark].text)
+                chooses = side and side[0].text in ("argmax", "argmin")  # one of the maximisers
+                chain.relations.append(
+                    "=" if chooses and nodes[mark].text == "\\in" else nodes[mark].text
+                )
             _append(chain, row, side)
         return chain
 

@@ -196,6 +196,8 @@ def _particular(
         return Unclear(
             "it may be about a particular model, whose numbers were not found", gap=Gap.EXAMPLE
         )
+    if not tm.free_times(claim) and (letter := _unbound_everywhere(relation, scope, claim)):
+        return Unclear(f"{letter} may name one state of a particular model", gap=Gap.EXAMPLE)
     if isinstance(tm.unfolded(claim.left), tm.Entry) and tm.is_numeric(claim.right):
         return Unclear("it may give a number to one entry of a particular model", gap=Gap.EXAMPLE)
     times = [p for p in parts if isinstance(p, Time)]
@@ -225,6 +227,21 @@ def _particular(
             "it fails as read, but the last state may be an end state", gap=Gap.OTHER_READING
         )
     return None
+
+
+def _unbound_everywhere(relation: Relation, scope: Scope, claim: Claim) -> str | None:
+    """A value at a numbered time whose letter is no usual index, and that no sum runs over."""
+    dated = any(isinstance(p, Time) and not p.var and p.offset > 1 for p in tm.walk(relation.sides))
+    parts = (
+        tm.walk(tuple(r.sides for r in scope.relations))
+        if dated or tm.uses(claim, tm.Add)
+        else None
+    )
+    if parts is None or not claim.model.timed:
+        return None
+    bound = {p.domain.name for p in parts if isinstance(p, tm.Fold) and type(p.domain) is tm.Var}
+    free = {variable.name for variable in tm.free_variables(claim) if len(variable.name) == 1}
+    return min(free - bound - set(habits.INDICES), default=None)
 
 
 def _gives_a_number(relation: Relation) -> bool:

@@ -19,8 +19,9 @@ from ..interpretation.solve import Rival, Solution
 from ..notation import cues
 from ..notation.cues import Named
 from ..reading.relations import ROUGHLY, Relation
+from ..report import Verdict
 from ..terms import Claim, Name
-from .decide import Fails, decide
+from .decide import Fails, Holds, decide
 from .finding import Finding, unchecked
 from .nearness import is_a_near_miss
 from .readings import other_readings
@@ -58,6 +59,13 @@ def against_a_pass(relation: Relation, scope: Scope, claim: Claim) -> Finding | 
     best = scope.best
     for name, sense in _senses(relation, best):
         alone = sense.basis is Basis.SOLVED and best.support(name, besides=relation) < 1
+        if (
+            alone
+            and _gives_it_outright(relation, name, best)
+            and isinstance(found := decide(claim), Holds)
+        ):
+            message = f"defines {name.key}, which is the {sense.meaning.label}"
+            return Finding(Verdict.DEFINITION, message, claim, found)
         if alone and not best.holds(relation, best.glossary.giving(name, None)):
             reason = (
                 f"it holds if {name.key} is the {sense.meaning.label}, but nothing else shows that"
@@ -186,6 +194,15 @@ def _is_a_match(rival: Rival, sense: Sense, relation: Relation, solution: Soluti
     return gain >= 2 or introduces or (gain == 1 and bool(solution.names.worded[rival.name]))
 
 
+def _gives_it_outright(relation: Relation, name: Name, solution: Solution) -> bool:
+    """Whether a step is a name's formula for all times, in other names that are borne out."""
+    names, glossary = solution.names, solution.glossary
+    own = (c for c in names.clauses[name] if c.relation is relation and not (c.base or c.reverse))
+    others = [n for n in relation.names - {name} if n in glossary.senses]
+    firm = all(glossary.senses[n].basis is not Basis.SOLVED for n in others)
+    return firm and any(not (c.guesses or names.is_recursive(c, glossary)) for c in own)
+
+
 def _has_an_unusual_head(relation: Relation, solution: Solution) -> bool:
     heads = (side.name for side in relation.sides or () if isinstance(side, tm.Use))
     return any(not solution.names.usual(name, solution.glossary) for name in heads)
@@ -210,6 +227,8 @@ def _may_define(relation: Relation, name: Name, sense: Sense, solution: Solution
     ]
     if _is_rescaled(name, solution):
         return True
+    if own and own[0].base and cues.defines(relation.passage.lead):
+        return not names.usual(name, solution.glossary)  # its first value, given apart
     if not own or own[0].base or names.is_recursive(own[0], solution.glossary):
         return False
     usual = names.usual(name, solution.glossary)

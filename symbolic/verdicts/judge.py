@@ -25,6 +25,7 @@ class Judge:
         self.examples = examples
         self._repaired: dict[object, Value | None] = {}  # by the reading that had a slip
         self._renamed: dict[object, indices.Renaming | None] = {}  # for the rest of a chain
+        self._doubted: dict[object, Finding] = {}  # by the sides of a definition
 
     def judge(self, relation: Relation, scope: Scope) -> tuple[Relation, Finding]:
         """Also gives the step as it was judged: on the repair, after a malformed member."""
@@ -42,11 +43,17 @@ class Judge:
             finding = self._judged(relation, scope)
         except Unclear as problem:
             finding = unchecked(problem)
-        finding = reviewed(relation, scope, finding)
+        finding = self._restated(relation, scope, reviewed(relation, scope, finding))
         if stray := _stray_index(relation, scope, finding):
             self._repaired[relation.right], slip, self._renamed[relation.passage] = stray
             finding = Finding(Verdict.MALFORMED, str(slip), slip=slip)
         return finding
+
+    def _restated(self, relation: Relation, scope: Scope, finding: Finding) -> Finding:
+        """A formula does not pass by repeating a definition that was left unchecked."""
+        if finding.verdict is Verdict.UNCHECKED and relation in scope.best.defining:
+            self._doubted[relation.sides] = finding
+        return self._doubted.get(relation.sides, finding) if finding.verdict.passes else finding
 
     def _judged(self, relation: Relation, scope: Scope) -> Finding:
         best = scope.best
@@ -74,6 +81,7 @@ class Judge:
             return defining.blamed(relation, scope)
         if name := best.defining.get(relation):
             triage.require_its_indices(relation, best, name)
+            triage.require_a_new_meaning(relation, best, name)
             triage.require_a_check(relation, best, name)
             if statement := triage.normalised_by(best, name):
                 return claiming.wrong_normaliser(relation, statement, scope)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from .. import terms as tm
 from ..gaps import Gap, Unclear
 from ..interpretation.entries import as_entry
@@ -13,6 +15,7 @@ from ..reading.passage import Reading
 from ..reading.relations import INDEPENDENCES, Relation
 from ..report import Verdict
 from .finding import Finding
+from .nearness import is_a_near_miss
 
 NO_CLAIM = Finding(Verdict.SKIPPED, "makes no claim about a probabilistic model")
 
@@ -20,7 +23,7 @@ NO_CLAIM = Finding(Verdict.SKIPPED, "makes no claim about a probabilistic model"
 def is_probabilistic(reading: Reading, solution: Solution) -> bool:
     """Whether a member is a quantity of the model, readable or not. It leans towards yes."""
     glossary, model = solution.glossary, solution.interpretation.setting.model
-    if reading.has_probability:
+    if reading.has_probability or reading.may_hide_a_probability:
         return True
     usual = {letter for letter, parts in habits.TEXTBOOK if model.is_hmm or len(parts) < 3}
     known = glossary.letters
@@ -125,11 +128,22 @@ def require_its_indices(relation: Relation, solution: Solution, name: tm.Name) -
     usual = any(name.letter == letter for letter, _ in (*habits.TEXTBOOK, *habits.COMMON))
     free = tm.free_variables(relation.sides)
     times = {variable.name for variable in free if variable.sort == tm.TIME}
-    dated = solution.interpretation.setting.model.is_hmm and tm.TIME in name.sorts
+    own = relation.sides and tm.free_times(relation.sides[0])
+    dated = bool(own) and relation.right.has_probability
     for letter in (letter for clause in clauses for letter in clause.loose):
         if (dated if letter in times else usual) and letter.islower():
             shown = "its state" if letter.startswith("_") else letter
             reason = f"only one side of this definition depends on {shown}"
+            raise Unclear(reason, gap=Gap.OTHER_READING)
+
+
+def require_a_new_meaning(relation: Relation, solution: Solution, name: tm.Name) -> None:
+    """A second definition that is the first one but for one letter is likelier a slip."""
+    if (old := solution.before.senses.get(name)) and old.statements and not solution.support(name):
+        before = solution.glossary.giving(name, replace(old, statements=()))
+        read = replace(solution.interpretation, glossary=before)
+        if not read.holds(relation) and is_a_near_miss(relation, read):
+            reason = f"this differs in one index or time from what {name.key} meant before"
             raise Unclear(reason, gap=Gap.OTHER_READING)
 
 
