@@ -48,9 +48,8 @@ def whole_sequence(context: Context, node: Node) -> Path | None:
     if not sort or (node.text not in letters.sequences and node.text in "ijkl"):
         return None
     context.take(node)
-    if node.text in context.around.notation.speller.indices and not (
-        node.font or context.around.generic
-    ):
+    valued = node.text == letters.state and node.text in context.around.notation.speller.indices
+    if valued and not (node.font or context.around.generic):
         context.trace.guesses.append(f"{node.text} may be one value, and not the whole sequence")
     if context.around.generic:
         return tm.one_at(sort, Time(letters.lettering.time))

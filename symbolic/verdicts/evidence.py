@@ -198,6 +198,8 @@ def _gives_it_outright(relation: Relation, name: Name, solution: Solution) -> bo
     """Whether a step is a name's formula for all times, in other names that are borne out."""
     names, glossary = solution.names, solution.glossary
     own = (c for c in names.clauses[name] if c.relation is relation and not (c.base or c.reverse))
+    if "state so far" in glossary.senses[name].meaning.label:
+        return False  # decoding each time by its past alone is a common mistake
     others = [n for n in relation.names - {name} if n in glossary.senses]
     firm = all(glossary.senses[n].basis is not Basis.SOLVED for n in others)
     return firm and any(not (c.guesses or names.is_recursive(c, glossary)) for c in own)
