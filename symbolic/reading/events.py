@@ -48,9 +48,6 @@ def whole_sequence(context: Context, node: Node) -> Path | None:
     if not sort or (node.text not in letters.sequences and node.text in "ijkl"):
         return None
     context.take(node)
-    valued = node.text == letters.state and node.text in context.around.notation.speller.indices
-    if valued and not (node.font or context.around.generic):
-        context.trace.guesses.append(f"{node.text} may be one value, and not the whole sequence")
     if context.around.generic:
         return tm.one_at(sort, Time(letters.lettering.time))
     return Path(sort, FIRST, LAST)

@@ -22,6 +22,8 @@ def probability(context: Context, head: Node, bracket: Node) -> tm.Term:
     before, after = _two_sides(
         context, bracket if under else _with_variables(context, head, bracket)
     )
+    if (letter := spelling(bracket.body)) in context.around.notation.speller.indices:
+        context.trace.guesses += [f"{letter} may be one value"] * (letter == context.letters.state)
     plain = tuple(
         replace(node, accent="") if _is_best_path(context, node) else node for node in before
     )
