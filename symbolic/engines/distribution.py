@@ -21,7 +21,7 @@ from .parameters import Parameters, Row, Shape
 END = -1  # the value of the end state
 MOST_PATHS = 70_000  # that a public joint lists
 _LISTED_PATHS = 512
-_FEW_STATES = 4  # a forward pass over so few costs no more than the terms that ask for it
+_FEW_STATES, _SHORT = 4, 12  # such a forward pass costs little more than the term that asks for it
 _TOO_MANY = f"a sum holds more values at once than the limit of {OPEN_OUTCOMES:,}"
 Outcome = dict[Place, int]
 
@@ -137,9 +137,11 @@ class Distribution:
 
     def probability(self, outcome: Outcome, budget: Budget | None = None) -> Number:
         """The budget pays even for a known value, so that no verdict depends on earlier work."""
-        model = self.parameters.model
-        if budget and not (model.is_hmm and self.parameters.shape.sizes[0][1] <= _FEW_STATES):
-            budget.spend(_effort(model, self.parameters.shape, frozenset(outcome)) // 4)
+        model, shape = self.parameters.model, self.parameters.shape
+        if budget and not (model.is_hmm and shape.sizes[0][1] <= _FEW_STATES):
+            budget.spend(_effort(model, shape, frozenset(outcome)) // 4)
+        elif budget and shape.length > _SHORT:
+            budget.spend(4 * max((time for _, time in outcome), default=0))
         if (value := self.known.get(key := frozenset(outcome.items()))) is None:
             if len(self.known) > 20_000:
                 self.known.clear()

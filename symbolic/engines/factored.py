@@ -16,6 +16,8 @@ from flint import fmpq
 from ..limits import POLYNOMIAL_PRODUCT, TooLarge
 from .numbers import Arithmetic, Dual, Inexact, Number, Undefined, bulk
 
+_MOST_FACTORS = 12  # sums that are multiplied out at once, as a long sum of fractions needs
+
 
 @dataclass(frozen=True)
 class Polynomial:
@@ -61,6 +63,8 @@ def _quotient(top: Polynomial, bottom: Polynomial) -> Polynomial | None:
 
 @lru_cache(maxsize=4096)
 def _expand(powers: frozenset[tuple[Polynomial, int]]) -> Polynomial | int:
+    if sum(power for factor, power in powers if len(factor.element) > 2) > _MOST_FACTORS:
+        raise TooLarge("a polynomial grew past the limit")
     product: Polynomial | int = 1
     for factor, power in sorted(powers, key=lambda pair: (len(pair[0].element), pair[0].probe)):
         for _ in range(power):

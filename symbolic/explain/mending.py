@@ -9,9 +9,9 @@ from itertools import islice
 
 from .. import terms as tm
 from ..gaps import Edit, Span, Unclear
-from ..interpretation.probe import Meter, probe
+from ..interpretation.probe import Meter, charge, probe
 from ..interpretation.scopes import Scope
-from ..limits import FIX_CANDIDATES, FIX_CHARACTERS, FIX_STEPS
+from ..limits import EVALUATION_STEPS, FIX_CANDIDATES, FIX_CHARACTERS, FIX_STEPS
 from ..reading import edits as candidates
 from ..reading.passage import Reading, edited
 from ..reading.relations import Relation
@@ -19,7 +19,6 @@ from ..report import Fix, Replacement
 from ..verdicts.decide import Holds, decide
 
 _SHORT = 45
-_READING = 4  # the operations that reading one character costs
 _RUNNERS_UP = 40  # how many more edits are tried after one that works
 
 
@@ -74,7 +73,10 @@ def holds(relation: Relation, scope: Scope, like: Relation) -> bool:
         ).claim(relation)
     except Unclear:
         return False
-    if not probe(claim) or not isinstance(decision := decide(claim), Holds):
+    if not probe(claim):
+        return False
+    if not isinstance(decision := decide(claim), Holds):
+        charge(EVALUATION_STEPS)  # what a probe missed takes long sequences to find
         return False
     # An edit that leaves the step defined at one or two times only has not mended it.
     search = decision.search
@@ -159,6 +161,11 @@ def _nameless(term: tm.Term, depth: int = 0) -> object:
     return tm.map_children(term, lambda part: _nameless(part, depth))
 
 
+def _cost_of_reading(characters: int) -> int:
+    """In operations. Each sum of a member looks at all the terms after it."""
+    return characters * (4 + characters // 100)
+
+
 def _attempts(relation: Relation, scope: Scope) -> Iterator[Mended | None]:
     """The new member is the first suspect, unless the chain holds without the old one."""
     passage, suspects, work = relation.passage, [False, True], Meter()
@@ -174,7 +181,7 @@ def _attempts(relation: Relation, scope: Scope) -> Iterator[Mended | None]:
             continue
         edits, found = candidates.edits(reading, other, passage.notation.letters), False
         for each in islice(edits, FIX_CANDIDATES):
-            work.steps += _READING * len(reading.member.text)
+            work.steps += _cost_of_reading(len(reading.member.text))
             if work.steps > FIX_STEPS:
                 return
             with work.running():

@@ -41,9 +41,13 @@ class Meter:
 def probe(claim: tm.Claim) -> bool | None:
     """Whether it holds at a few points of random models; None if it has a value at none."""
     found, steps = _probed(claim)
+    charge(steps)
+    return found
+
+
+def charge(steps: int) -> None:
     if meter := _METER.get():
         meter.steps += steps
-    return found
 
 
 @lru_cache(maxsize=16_384)

@@ -184,7 +184,7 @@ class Algebra:
         return add(*({renamed(factors, names): c} for factors, c in closed.body))
 
     def _fold(self, op: Op, bound: set[Index], factors: Monomial) -> Poly:
-        self.budget.spend(len(factors))
+        self.budget.spend(len(factors) + len(factors) ** 2 // 4)
         merged: list[tuple[Atom, int]] = []
         for atom, power in factors:
             if power > 0 and self._closed(atom, op) and not bound.isdisjoint(atom[1]):

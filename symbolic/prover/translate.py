@@ -202,6 +202,7 @@ class Translator:
             for place, index in pairs:
                 if outcome.setdefault(place, index) != index:
                     agreements.append(self.algebra.delta(outcome[place], index))
+        self.algebra.budget.spend(len(outcome))
         last = max((time for _, time in outcome), default=-1)
         if len(stops) > 1 or any(time != last for _, time in stops):
             raise Unsupported
