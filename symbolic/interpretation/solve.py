@@ -166,12 +166,11 @@ class Solution:
     def _options(self, name: Name, failing: list[Relation]) -> Iterator[Sense]:
         parts = [part for relation in failing for part in tm.walk(relation.sides)]
         logs = tm.ZERO in parts or any(isinstance(part, tm.Log | tm.Add | tm.Exp) for part in parts)
-        picks = any(
-            isinstance(p, tm.Chosen) or getattr(p, "op", None) is tm.Op.ARGMAX for p in parts
-        )
+        sides = tuple(relation.sides for relation in failing)
+        picks = tm.uses(sides, tm.Chosen) or tm.folds(sides, tm.Op.ARGMAX)
         if earlier := self.before.senses.get(name):
             yield earlier
-        largest = any(getattr(part, "op", None) is tm.Op.MAX for part in parts)
+        largest = tm.folds(sides, tm.Op.MAX)
         likeliest = sorted(self.names.candidates(name), key=lambda m: largest > ("best" in m.label))
         for meaning in likeliest:
             if (logs or "log" not in meaning.label) and (picks or not chooses(meaning.body)):

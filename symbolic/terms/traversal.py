@@ -28,6 +28,7 @@ from .language import (
     Log,
     Mul,
     Name,
+    Op,
     Pow,
     Prob,
     Term,
@@ -130,6 +131,11 @@ def redefined(node: Node, bodies: dict[Definition, Term]) -> Node:
 
 def uses(node: Any, *kinds: type) -> bool:
     return any(isinstance(part, kinds) for part in walk(node, unfold=True))
+
+
+def folds(node: Any, *ops: Op) -> bool:
+    """Whether it takes one of these over some range, also in a definition that it uses."""
+    return any(type(part) is Fold and part.op in ops for part in walk(node, unfold=True))
 
 
 def is_numeric(term: Term) -> bool:

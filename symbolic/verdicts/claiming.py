@@ -14,8 +14,8 @@ from ..model import independent
 from ..notation import habits
 from ..reading.relations import EQUATIONS, INDEPENDENCES, NEGATIONS, PROPORTIONAL, Relation
 from ..report import Verdict
-from ..terms import TIME, Claim, Time
-from . import evidence, triage
+from ..terms import TIME, Claim
+from . import evidence, particular, triage
 from .decide import Decision, Fails, Holds, Nowhere, Open, decide
 from .examples import require_no_calculation
 from .finding import Finding, passed, unchecked
@@ -26,7 +26,7 @@ def claimed(relation: Relation, scope: Scope) -> Finding:
     if not relation.sides and (finding := _unread_definition(relation, scope) or _law(relation)):
         return finding
     claim = best.interpretation.claim(relation)
-    chooses = any(getattr(p, "op", None) is tm.Op.ARGMAX for p in tm.walk(claim.left, unfold=True))
+    chooses = tm.folds(claim.left, tm.Op.ARGMAX)
     if chooses and claim.right == tm.ZERO and not tm.free_times(claim):
         return Finding(Verdict.DEFINITION, "fills a cell that is never read")
     if relation.sign in (*EQUATIONS, "\\approx"):
@@ -37,7 +37,7 @@ def claimed(relation: Relation, scope: Scope) -> Finding:
     unknown = [name for name in best.unknown(relation) if tm.uses(claim, tm.Opaque)]
     if unknown and not probe(claim):
         return _unread_definition(relation, scope) or unchecked(undefined(unknown[0]), claim, None)
-    claim, decision = completed(relation, scope)
+    written, (claim, decision) = claim, completed(relation, scope)
     if isinstance(decision, Open):
         problem = Unclear(decision.reason, gap=Gap.BUG if decision.bug else Gap.UNDECIDED)
         return replace(unchecked(problem, claim), bug=decision.bug)
@@ -54,7 +54,7 @@ def claimed(relation: Relation, scope: Scope) -> Finding:
         )
     if _is_update(relation, scope) and not (
         best.interpretation.is_update(relation)
-        and claim != best.interpretation.claim(relation)
+        and claim != written
         and isinstance(tm.unfolded(claim.left), tm.Entry)
     ):
         return Finding(Verdict.DEFINITION, "is the Baum-Welch update", claim, decision)
@@ -86,11 +86,11 @@ def _failed(
         claim, decision = alone, decision_alone
     if withheld := evidence.against_an_accusation(relation, scope, claim):
         return withheld
-    if particular := _particular(relation, scope, claim, decision):
-        return unchecked(particular, claim)
-    if isinstance(decision, Nowhere) and _often_has_no_value(scope):
-        reason = "several steps here have a value at no time, so their times may be misread"
-        return unchecked(Unclear(reason, gap=Gap.OTHER_READING), claim)
+    lacking = particular.about_one_model(relation, scope, claim)
+    if isinstance(decision, Nowhere):
+        lacking = lacking or particular.about_an_outer_time(scope, claim)
+    if lacking := lacking or particular.about_an_outer_state(claim):
+        return unchecked(lacking, claim)
     if isinstance(decision, Nowhere):
         return Finding(Verdict.MALFORMED, "at no time do both sides have a value", claim)
     kinds = {
@@ -104,22 +104,6 @@ def _failed(
     )
     message = "this is not the Baum-Welch update" if updates else wrong
     return Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
-
-
-def wrong_normaliser(definition: Relation, statement: Relation, scope: Scope) -> Finding:
-    """The definition of Z, as the claim that the model's weights over it sum to 1."""
-    read = scope.best.interpretation
-    claim, message = read.claim(statement), "the model's distribution does not sum to 1 with this"
-    sure = not (definition.guesses or statement.guesses or scope.best.unknown(statement))
-    if sure and isinstance(decision := decide(claim), Fails):
-        return Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
-    return evidence.fails_but("it may be misread", claim)
-
-
-def _often_has_no_value(scope: Scope) -> bool:
-    read = scope.best.interpretation
-    failing = (r for r in scope.best.steps if not scope.best.holds(r))
-    return len({r.passage for r in failing for c in read.each([r]) if probe(c) is None}) > 2
 
 
 def _law(relation: Relation) -> Finding | None:
@@ -172,89 +156,6 @@ def _negated(
     )
     return withheld or Finding(
         Verdict.REFUTED, f"{what}, in every model of this kind", claim, decision
-    )
-
-
-def _particular(
-    relation: Relation, scope: Scope, claim: Claim, decision: Fails | Nowhere
-) -> Unclear | None:
-    """A failing step that is about something which the model does not have."""
-    parts = list(tm.walk(claim, unfold=True))
-    inside = relation.number and not any(map(_gives_a_number, scope.relations))
-    named = (
-        p
-        for p in tm.walk(claim)
-        if isinstance(p, tm.Lit) and not (inside and p.sort in relation.timeless)
-    )
-    numbers = (
-        relation.timeless
-        or tm.is_numeric(claim.right)
-        or scope.suppositions
-        or any(r.has_decimals or r.data for r in scope.relations)
-    )
-    if numbers and any(value.number >= 0 for value in named) and not tm.free_times(claim):
-        return Unclear(
-            "it may be about a particular model, whose numbers were not found", gap=Gap.EXAMPLE
-        )
-    if not tm.free_times(claim) and (letter := _unbound_everywhere(relation, scope, claim)):
-        return Unclear(f"{letter} may name one state of a particular model", gap=Gap.EXAMPLE)
-    if isinstance(tm.unfolded(claim.left), tm.Entry) and tm.is_numeric(claim.right):
-        return Unclear("it may give a number to one entry of a particular model", gap=Gap.EXAMPLE)
-    times = [p for p in parts if isinstance(p, Time)]
-    starts = tm.ALWAYS in times and claim.model.first > 0
-    if isinstance(decision, Nowhere) and tm.overshoot(claim) and not claim.model.is_hmm:
-        return Unclear("it speaks of a time after the last, which no model gives", gap=Gap.NO_MODEL)
-    if claim.model.timed and tm.ALWAYS in times and tm.is_numeric(claim.right):
-        return Unclear("it may speak of a start state, which the model lacks", gap=Gap.NO_MODEL)
-    if isinstance(decision, Nowhere) and (
-        starts
-        or any(isinstance(p, tm.Chosen | tm.When | tm.Lit | tm.End) for p in parts)
-        or probe(_longer(claim))
-    ):
-        return Unclear(
-            "it speaks of a time before the first or after the last, which is not defined",
-            gap=Gap.NO_MODEL,
-        )
-    exits = any(
-        isinstance(p, tm.Apply)
-        and p.arguments[-1:]
-        and isinstance(p.arguments[-1], tm.Lit)
-        and p.arguments[-1].number < 0
-        for p in parts
-    )
-    if exits and tm.LAST in times:
-        return Unclear(
-            "it fails as read, but the last state may be an end state", gap=Gap.OTHER_READING
-        )
-    return None
-
-
-def _unbound_everywhere(relation: Relation, scope: Scope, claim: Claim) -> str | None:
-    """A value at a numbered time whose letter is no usual index, and that no sum runs over."""
-    dated = any(isinstance(p, Time) and not p.var and p.offset > 1 for p in tm.walk(relation.sides))
-    parts = (
-        tm.walk(tuple(r.sides for r in scope.relations))
-        if dated or tm.uses(claim, tm.Add)
-        else None
-    )
-    if parts is None or not claim.model.timed:
-        return None
-    bound = {p.domain.name for p in parts if isinstance(p, tm.Fold) and type(p.domain) is tm.Var}
-    free = {variable.name for variable in tm.free_variables(claim) if len(variable.name) == 1}
-    return min(free - bound - set(habits.INDICES), default=None)
-
-
-def _gives_a_number(relation: Relation) -> bool:
-    sides = relation.sides
-    numeric = sides and tm.is_numeric(sides[1]) and sides[1] not in (tm.ZERO, tm.ONE)
-    return bool(numeric) and relation.left.is_one_probability
-
-
-def _longer(claim: Claim) -> Claim:
-    """With the chain running on after the last observation."""
-    extra = tm.overshoot(claim)
-    return tm.transform(
-        claim, lambda p: p + -extra if isinstance(p, Time) and p.var == tm.LENGTH else p
     )
 
 

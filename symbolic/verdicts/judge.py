@@ -11,7 +11,7 @@ from ..reading.arrays import Value
 from ..reading.relations import Relation
 from ..report import Verdict
 from ..terms import Name
-from . import claiming, defining, indices, triage
+from . import claiming, defining, indices, triage, vetting
 from .examples import Examples
 from .finding import Finding, unchecked
 
@@ -80,12 +80,8 @@ class Judge:
         if relation in best.blamed:
             return defining.blamed(relation, scope)
         if name := best.defining.get(relation):
-            triage.require_its_indices(relation, best, name)
-            triage.require_a_new_meaning(relation, best, name)
-            triage.require_a_check(relation, best, name)
-            if statement := triage.normalised_by(best, name):
-                return claiming.wrong_normaliser(relation, statement, scope)
-            return defining.of_a_name(relation, scope, name)
+            objection = vetting.objection(relation, scope, name)
+            return objection or defining.of_a_name(relation, scope, name)
         if finding := triage.no_claim(relation, best):
             return finding
         return claiming.claimed(relation, scope)

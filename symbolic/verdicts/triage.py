@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from .. import terms as tm
 from ..gaps import Gap, Unclear
 from ..interpretation.entries import as_entry
 from ..interpretation.probe import probe
 from ..interpretation.solve import Solution
 from ..interpretation.versions import numbered
-from ..notation import cues, habits
+from ..notation import habits
 from ..reading.passage import Reading
 from ..reading.relations import INDEPENDENCES, Relation
 from ..report import Verdict
 from .finding import Finding
-from .nearness import is_a_near_miss
 
 NO_CLAIM = Finding(Verdict.SKIPPED, "makes no claim about a probabilistic model")
 
@@ -120,52 +117,6 @@ def require_a_final_value(relation: Relation, solution: Solution) -> None:
     own = (r.sides for r in solution.names.uses[head.name] if r.sign == relation.sign and r.sides)
     if any(isinstance(new, tm.Add) and old in new.terms for old, new in own):
         raise Unclear(f"{head.name.key} is built up in several assignments", gap=Gap.OTHER_READING)
-
-
-def require_its_indices(relation: Relation, solution: Solution, name: tm.Name) -> None:
-    """A quantity of the model is not defined by a formula that has other indices than it takes."""
-    clauses = (c for c in solution.names.clauses[name] if c.relation is relation and not c.reverse)
-    usual = any(name.letter == letter for letter, _ in (*habits.TEXTBOOK, *habits.COMMON))
-    free = tm.free_variables(relation.sides)
-    times = {variable.name for variable in free if variable.sort == tm.TIME}
-    own = relation.sides and tm.free_times(relation.sides[0])
-    dated = bool(own) and relation.right.has_probability
-    for letter in (letter for clause in clauses for letter in clause.loose):
-        if (dated if letter in times else usual) and letter.islower():
-            shown = "its state" if letter.startswith("_") else letter
-            reason = f"only one side of this definition depends on {shown}"
-            raise Unclear(reason, gap=Gap.OTHER_READING)
-
-
-def require_a_new_meaning(relation: Relation, solution: Solution, name: tm.Name) -> None:
-    """A second definition that is the first one but for one letter is likelier a slip."""
-    if (old := solution.before.senses.get(name)) and old.statements and not solution.support(name):
-        before = solution.glossary.giving(name, replace(old, statements=()))
-        read = replace(solution.interpretation, glossary=before)
-        if not read.holds(relation) and is_a_near_miss(relation, read):
-            reason = f"this differs in one index or time from what {name.key} meant before"
-            raise Unclear(reason, gap=Gap.OTHER_READING)
-
-
-def normalised_by(solution: Solution, name: tm.Name) -> Relation | None:
-    """The statement of an undirected model that fails with this definition of its normaliser."""
-    setting = solution.interpretation.setting
-    using = (r for r in setting.statements if name in r.names and setting.model.weight)
-    claims = ((r, claim) for r in using for claim in solution.interpretation.each([r]))
-    return next((r for r, claim in claims if probe(claim) is False), None)
-
-
-def require_a_check(relation: Relation, solution: Solution, name: tm.Name) -> None:
-    """A formula in the model's tables that the words call a probability is a claim."""
-    if not cues.names_a_probability(relation.passage.lead):
-        return
-    meaning = solution.glossary.senses[name].meaning
-    made = tm.uses(solution.glossary.resolved(meaning.body), tm.Entry) and tm.uses(
-        meaning.body, tm.Use
-    )
-    if made and not meaning.label and not solution.support(name):
-        reason = f"the text calls {name.key} a probability, and nothing here tests its formula"
-        raise Unclear(reason, gap=Gap.UNKNOWN_NAME)
 
 
 def _is_timed(relation: Relation) -> bool:

@@ -1,0 +1,95 @@
+"""A failing step may be about something that the model lacks: given numbers, or an outer time."""
+
+from __future__ import annotations
+
+from .. import terms as tm
+from ..gaps import Gap, Unclear
+from ..interpretation.probe import probe
+from ..interpretation.scopes import Scope
+from ..notation import habits
+from ..reading.relations import Relation
+from ..terms import Claim, Time
+
+
+def about_one_model(relation: Relation, scope: Scope, claim: Claim) -> Unclear | None:
+    inside = relation.number and not any(map(_gives_a_number, scope.relations))
+    named = any(
+        isinstance(p, tm.Lit) and p.number >= 0 and not (inside and p.sort in relation.timeless)
+        for p in tm.walk(claim)
+    )
+    numbers = (
+        relation.timeless
+        or tm.is_numeric(claim.right)
+        or scope.suppositions
+        or any(r.has_decimals or r.data for r in scope.relations)
+    )
+    if numbers and named and not tm.free_times(claim):
+        reason = "it may be about a particular model, whose numbers were not found"
+    elif not tm.free_times(claim) and (letter := _unbound_everywhere(relation, scope, claim)):
+        reason = f"{letter} may name one state of a particular model"
+    elif isinstance(tm.unfolded(claim.left), tm.Entry) and tm.is_numeric(claim.right):
+        reason = "it may give a number to one entry of a particular model"
+    else:
+        return None
+    return Unclear(reason, gap=Gap.EXAMPLE)
+
+
+def about_an_outer_state(claim: Claim) -> Unclear | None:
+    """Texts number a start state 0, and often make the last state the end."""
+    parts = list(tm.walk(claim, unfold=True))
+    if claim.model.timed and tm.ALWAYS in parts and tm.is_numeric(claim.right):
+        return Unclear("it may speak of a start state, which the model lacks", gap=Gap.NO_MODEL)
+    lasts = (p.arguments[-1] for p in parts if isinstance(p, tm.Apply) and p.arguments)
+    if tm.LAST in parts and any(isinstance(last, tm.Lit) and last.number < 0 for last in lasts):
+        reason = "it fails as read, but the last state may be an end state"
+        return Unclear(reason, gap=Gap.OTHER_READING)
+    return None
+
+
+def about_an_outer_time(scope: Scope, claim: Claim) -> Unclear | None:
+    """For a step whose sides both have a value at no time."""
+    parts = list(tm.walk(claim, unfold=True))
+    if tm.overshoot(claim) and not claim.model.is_hmm:
+        return Unclear("it speaks of a time after the last, which no model gives", gap=Gap.NO_MODEL)
+    if (
+        (tm.ALWAYS in parts and claim.model.first > 0)
+        or any(isinstance(part, tm.Chosen | tm.When | tm.Lit | tm.End) for part in parts)
+        or probe(_longer(claim))
+    ):
+        reason = "it speaks of a time before the first or after the last, which is not defined"
+        return Unclear(reason, gap=Gap.NO_MODEL)
+    read = scope.best.interpretation
+    failing = (r for r in scope.best.steps if not scope.best.holds(r))
+    if len({r.passage for r in failing for c in read.each([r]) if probe(c) is None}) > 2:
+        reason = "several steps here have a value at no time, so their times may be misread"
+        return Unclear(reason, gap=Gap.OTHER_READING)
+    return None
+
+
+def _longer(claim: Claim) -> Claim:
+    """With the chain running on after the last observation."""
+    extra = tm.overshoot(claim)
+    return tm.transform(
+        claim, lambda p: p + -extra if isinstance(p, Time) and p.var == tm.LENGTH else p
+    )
+
+
+def _unbound_everywhere(relation: Relation, scope: Scope, claim: Claim) -> str | None:
+    """A value at a numbered time whose letter is no usual index, and that no sum runs over."""
+    dated = any(isinstance(p, Time) and not p.var and p.offset > 1 for p in tm.walk(relation.sides))
+    parts = (
+        tm.walk(tuple(r.sides for r in scope.relations))
+        if dated or tm.uses(claim, tm.Add)
+        else None
+    )
+    if parts is None or not claim.model.timed:
+        return None
+    bound = {p.domain.name for p in parts if isinstance(p, tm.Fold) and type(p.domain) is tm.Var}
+    free = {variable.name for variable in tm.free_variables(claim) if len(variable.name) == 1}
+    return min(free - bound - set(habits.INDICES), default=None)
+
+
+def _gives_a_number(relation: Relation) -> bool:
+    sides = relation.sides
+    numeric = sides and tm.is_numeric(sides[1]) and sides[1] not in (tm.ZERO, tm.ONE)
+    return bool(numeric) and relation.left.is_one_probability

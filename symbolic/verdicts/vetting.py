@@ -1,0 +1,84 @@
+"""What a name's formula must meet before it is let stand as a definition."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .. import terms as tm
+from ..gaps import Gap, Unclear
+from ..interpretation.probe import probe
+from ..interpretation.scopes import Scope
+from ..interpretation.solve import Solution
+from ..notation import cues, habits
+from ..reading.relations import Relation
+from ..report import Verdict
+from . import evidence
+from .decide import Fails, decide
+from .finding import Finding
+from .nearness import is_a_near_miss
+
+
+def objection(relation: Relation, scope: Scope, name: tm.Name) -> Finding | None:
+    """Raises `Unclear` where the definition is doubtful, and not plainly wrong."""
+    best = scope.best
+    _require_its_indices(relation, best, name)
+    _require_a_new_meaning(relation, best, name)
+    _require_a_check(relation, best, name)
+    statement = _normalised_by(best, name)
+    return _wrong_normaliser(relation, statement, scope) if statement else None
+
+
+def _require_its_indices(relation: Relation, solution: Solution, name: tm.Name) -> None:
+    """A quantity of the model is not defined by a formula that has other indices than it takes."""
+    clauses = (c for c in solution.names.clauses[name] if c.relation is relation and not c.reverse)
+    usual = any(name.letter == letter for letter, _ in (*habits.TEXTBOOK, *habits.COMMON))
+    free = tm.free_variables(relation.sides)
+    times = {variable.name for variable in free if variable.sort == tm.TIME}
+    own = relation.sides and tm.free_times(relation.sides[0])
+    dated = bool(own) and relation.right.has_probability
+    for letter in (letter for clause in clauses for letter in clause.loose):
+        if (dated if letter in times else usual) and letter.islower():
+            shown = "its state" if letter.startswith("_") else letter
+            reason = f"only one side of this definition depends on {shown}"
+            raise Unclear(reason, gap=Gap.OTHER_READING)
+
+
+def _require_a_new_meaning(relation: Relation, solution: Solution, name: tm.Name) -> None:
+    """A second definition that is the first one but for one letter is likelier a slip."""
+    if (old := solution.before.senses.get(name)) and old.statements and not solution.support(name):
+        before = solution.glossary.giving(name, replace(old, statements=()))
+        read = replace(solution.interpretation, glossary=before)
+        if not read.holds(relation) and is_a_near_miss(relation, read):
+            reason = f"this differs in one index or time from what {name.key} meant before"
+            raise Unclear(reason, gap=Gap.OTHER_READING)
+
+
+def _require_a_check(relation: Relation, solution: Solution, name: tm.Name) -> None:
+    """A formula in the model's tables that the words call a probability is a claim."""
+    if not cues.names_a_probability(relation.passage.lead):
+        return
+    meaning = solution.glossary.senses[name].meaning
+    made = tm.uses(solution.glossary.resolved(meaning.body), tm.Entry) and tm.uses(
+        meaning.body, tm.Use
+    )
+    if made and not meaning.label and not solution.support(name):
+        reason = f"the text calls {name.key} a probability, and nothing here tests its formula"
+        raise Unclear(reason, gap=Gap.UNKNOWN_NAME)
+
+
+def _normalised_by(solution: Solution, name: tm.Name) -> Relation | None:
+    """The statement of an undirected model that fails with this definition of its normaliser."""
+    setting = solution.interpretation.setting
+    using = (r for r in setting.statements if name in r.names and setting.model.weight)
+    claims = ((r, claim) for r in using for claim in solution.interpretation.each([r]))
+    return next((r for r, claim in claims if probe(claim) is False), None)
+
+
+def _wrong_normaliser(definition: Relation, statement: Relation, scope: Scope) -> Finding:
+    """The definition of Z, as the claim that the model's weights over it sum to 1."""
+    read = scope.best.interpretation
+    claim, message = read.claim(statement), "the model's distribution does not sum to 1 with this"
+    sure = not (definition.guesses or statement.guesses or scope.best.unknown(statement))
+    if sure and isinstance(decision := decide(claim), Fails):
+        return Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
+    return evidence.fails_but("it may be misread", claim)
