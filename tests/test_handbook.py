@@ -8,7 +8,7 @@ import hmmproof
 
 PROOFS = Path(__file__).parents[1] / "proofs"
 # The prover has no rule for derivatives, argmax or decimals.
-PARTLY_VERIFIED = {"gradients", "viterbi", "worked-example"}
+PARTLY_VERIFIED = {"em", "gradients", "viterbi", "worked-example"}
 
 
 @pytest.mark.parametrize("path", sorted(PROOFS.glob("[a-z]*.md")), ids=lambda path: path.stem)

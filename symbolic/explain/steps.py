@@ -158,6 +158,8 @@ class _Explainer:
 
     def _failing(self, step: Step, claim: Claim) -> Step:
         relation, scope, finding, notes = self.relation, self.scope, self.finding, []
+        if finding.rewritten:
+            return step
         if finding.meant:
             name, meaning = finding.meant
             notes.append(f"they need {' = '.join(equation(name, meaning.body, self.printer))}")

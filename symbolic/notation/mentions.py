@@ -143,6 +143,7 @@ class _Seen:
                     inside = bracket_after(row, n)
                     listed = all(len(piece) < 4 for piece in split(inside, ",", ";", "|"))
                     plain = listed and not any(m.is_mark("\\odot", "*", "+") for m in inside)
+                    plain &= not any(a.is_mark("-") and b.sub for a, b in pairwise(inside))
                     units = shapes.units(node.sub) + shapes.units(inside * plain)
                     for before, unit in enumerate(units):
                         if unit[0].sub and not offset(unit) and (found := mention(unit[0])):
@@ -213,4 +214,8 @@ class Survey(_Surveyed):
             ends = {end.letter for end in map(offset, (limits.low, limits.high)) if end}
             if spelling(limits.bound) in dating and ends & {*found, "T"} - {""}:
                 found.add(spelling(limits.bound))
+        summed = {spelling(limits.bound) for limits in self.operators}
+        for events, given in self.dated:  # or that numbers the pairs of a sample, as in p(x_i, z_i)
+            own = {(m.first.letter, m.family) for m in events + given if m.single}
+            found.update(a for a, f in own for b, g in own if a == b and f != g and a in summed)
         return frozenset(found) - {""}

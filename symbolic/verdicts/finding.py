@@ -24,6 +24,7 @@ class Finding:
     meant: tuple[Name, Meaning] | None = None  # a meaning that the message speaks of
     calculated: bool = False  # on the numbers of a worked example
     bug: bool = False
+    rewritten: bool = False  # its claim is not the step as it stands, so no edit can be tried on it
     reasons: tuple[str, ...] = ()  # the rules that a pass rests on, where the verdict needed them
 
 
