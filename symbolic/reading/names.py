@@ -150,6 +150,8 @@ def _missing(
     if defined := context.around.arrays.get(_name(context, form, label, arguments)):
         return defined
     own, head, state = Counter(sort for sort, _ in arguments), form.nodes[0], context.letters.state
+    if own.keys() & context.trace.timeless.keys():
+        return ()  # a function of a network's variables has no states to leave out
     if own[state] or not (arguments or head.font or head.text.isupper() or len(head.text) > 1):
         return ()
     bold = head.font == "bold" and context.letters.chains
