@@ -150,8 +150,8 @@ def _integral(context: Context, nodes: Nodes, n: int) -> tuple[Binder, int]:
     sign = nodes[n]
     context.take(sign)
     whole = {"R", *(node.text.upper() for node in variables)}  # ℝ, or the 𝒳 of x
-    space = len(sign.sub) == 1 and sign.sub[0].font and sign.sub[0].text in whole
-    space = space and variables and not (sign.sup or sign.sub[0].sub)
+    named = len(sign.sub) == 1 and sign.sub[0].font and sign.sub[0].text in whole
+    space = named and variables and not (sign.sup or sign.sub[0].sub)
     if space or spelling(sign.sub + sign.sup) in ("-\\infty\\infty", "-\\infty+\\infty"):
         context.take_whole((sign,))
     elif not sign.sup and (not variables or spelling(sign.sub) == spelling(tuple(variables))):
