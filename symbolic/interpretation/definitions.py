@@ -46,6 +46,8 @@ def clauses(relation: Relation, model: Model) -> list[Clause]:
     if relation.sign not in EQUATIONS or not relation.sides or relation.ranges.guards:
         return []
     left, right = relation.sides
+    if relation.condition and tm.is_numeric(right) and not relation.ranges.ordered:
+        return []  # one case of several
     backwards = (
         relation.sign in (":=", "=:")
         or (not isinstance(left, tm.Use) and not tm.is_numeric(left))

@@ -8,6 +8,7 @@ from .. import terms as tm
 from ..gaps import Gap, Unclear
 from ..interpretation.claims import undefined
 from ..interpretation.factors import variables_of, without_a_model
+from ..interpretation.glossary import names_in
 from ..interpretation.probe import probe
 from ..interpretation.scopes import Scope
 from ..model import independent
@@ -207,11 +208,19 @@ def _unread_definition(relation: Relation, scope: Scope) -> Finding | None:
         textbook = model.is_hmm and relation.left.indexed & {
             letter for letter, _ in habits.TEXTBOOK
         }
-        recursive = name.letter in relation.right.indexed and (
+        again = name.letter in relation.right.indexed or name in names_in(
+            relation.sides and relation.sides[1]
+        )
+        recursive = again and (
             relation.right.has_probability or name in best.names.beside_probabilities
         )
+        # A parameter that is set to a ratio of sums over posteriors is an update.
+        estimated = (
+            name.letter in habits.PARAMETERS and name.sorts and relation.right.has_probability
+        )
         expected = bool(
-            (message and relation.sign != ":=")
+            (estimated and not relation.right.is_one_probability)
+            or (message and relation.sign != ":=")
             or recursive
             or textbook
             or name in best.glossary.senses

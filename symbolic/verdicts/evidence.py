@@ -77,6 +77,9 @@ def against_a_pass(relation: Relation, scope: Scope, claim: Claim) -> Finding | 
                 label = rival.sense.meaning.label or "what its other formula says"
                 reason = f"it holds as read, but other steps need {name.key} to be the {label}"
                 return unchecked(Unclear(reason, gap=Gap.OTHER_READING), claim)
+    if idle := _always_one(relation, scope, claim):
+        reason = f"it holds only because {idle.key}, as defined, is always 1"
+        return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim)
     if _is_denied_though_true(relation, scope, claim):
         reason = "its section calls a step wrong that holds as read, so the model may be misread"
         return unchecked(Unclear(reason, gap=Gap.NO_MODEL), claim)
@@ -265,6 +268,18 @@ def _leaves_out_a_random_parameter(relation: Relation, scope: Scope, claim: Clai
     parts = tm.walk(tuple(r.sides for r in scope.relations if r.passage.section is section))
     summed = {p.domain.sort for p in parts if isinstance(p, tm.Fold) and type(p.domain) is tm.Path}
     return bool(summed & random - set(claim.model.named)) and _needs_its_model(relation, claim)
+
+
+def _always_one(relation: Relation, scope: Scope, claim: Claim) -> Name | None:
+    """A divisor that is defined as a sum which is 1 anyway: its definition has a slip."""
+    glossary = scope.best.glossary
+    divisors = (p.base for p in tm.walk(relation.sides) if isinstance(p, tm.Pow))
+    for use in (d for d in divisors if isinstance(d, tm.Use) and d.name in glossary.senses):
+        stated = glossary.senses[use.name].basis is Basis.STATED
+        with suppress(Unclear):
+            if stated and probe(replace(claim, left=glossary.resolved(use), right=tm.ONE)):
+                return use.name
+    return None
 
 
 def _is_denied_though_true(relation: Relation, scope: Scope, claim: Claim) -> bool:

@@ -11,7 +11,7 @@ from .. import terms as tm
 from ..engines.refuter import parameter_sets
 from ..interpretation.candidates import chooses, estimate
 from ..interpretation.claims import uses_the_data
-from ..interpretation.glossary import names_in
+from ..interpretation.glossary import Basis, names_in
 from ..interpretation.probe import probe
 from ..interpretation.solve import Solution
 from ..interpretation.unsaid import given_the_start
@@ -68,7 +68,8 @@ def _of_the_names(relation: Relation, solution: Solution, claim: Claim) -> _Read
     deliberate = (
         len(written) > 1 and not silent and not claim.at_least and _tells_sets_apart(solution)
     )
-    bodies = (sense.meaning.body for sense in solution.glossary.senses.values())
+    senses = solution.glossary.senses.values()
+    bodies = (s.meaning.body for s in senses if s.basis in (Basis.STATED, Basis.TEXTBOOK))
     drawn = any(isinstance(body, tm.Entry) and not body.factor.parents for body in bodies)
     if claim.model.timed and claim.model.variables[0].first == 0 and not drawn:
         yield given_the_start(claim), "the state at time 0 is fixed"

@@ -24,6 +24,9 @@ def objection(relation: Relation, scope: Scope, name: tm.Name) -> Finding | None
     _require_its_indices(relation, best, name)
     _require_a_new_meaning(relation, best, name)
     _require_a_check(relation, best, name)
+    if name.letter == "Q" and _weighs_by_the_prior(relation):
+        reason = "EM weighs each path by its posterior, and this weight ignores the observations"
+        raise Unclear(reason, gap=Gap.OTHER_READING)
     statement = _normalised_by(best, name)
     return _wrong_normaliser(relation, statement, scope) if statement else None
 
@@ -64,6 +67,21 @@ def _require_a_check(relation: Relation, solution: Solution, name: tm.Name) -> N
     if made and not meaning.label and not solution.support(name):
         reason = f"the text calls {name.key} a probability, and nothing here tests its formula"
         raise Unclear(reason, gap=Gap.UNKNOWN_NAME)
+
+
+def _weighs_by_the_prior(relation: Relation) -> bool:
+    """Whether the log of a joint has a weight that lacks one of its variables."""
+
+    def variables(node: object) -> set[tm.Sort]:
+        return {part.sort for part in tm.walk(node) if isinstance(part, tm.Path)}
+
+    for part in tm.walk(relation.sides):
+        match part:
+            case tm.Fold(tm.Op.SUM, tm.Path(), tm.Mul((one, other))):
+                weight, log = (other, one) if isinstance(one, tm.Log) else (one, other)
+                if isinstance(weight, tm.Prob) and isinstance(log, tm.Log):
+                    return variables(weight) < variables(log)
+    return False
 
 
 def _normalised_by(solution: Solution, name: tm.Name) -> Relation | None:
