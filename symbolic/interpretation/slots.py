@@ -21,6 +21,9 @@ def can_define(head: tm.Use, body: tm.Term) -> bool:
     solved = head.name.sorts and any(getattr(p, "role", "") == Role.MULTIPLIER for p in parts)
     if solved or any(isinstance(part, tm.Optimum | tm.Constant) for part in parts):
         return False
+    laws = {part.name for part in parts if isinstance(part, Law)}
+    if any(isinstance(slot, Law) and slot.name not in laws for slot in head.slots):
+        return False  # it gives the value at one choice of that distribution
     distinct = len(set(head.slots)) == len(head.slots)
     return distinct and not any(isinstance(slot, Prob) for slot in head.slots)
 

@@ -15,10 +15,11 @@ from .. import terms as tm
 from ..limits import Budget, TooLarge
 from ..terms import Claim, Op, Term
 from ..verdicts.decide import Holds
-from .step import factors, holding, opened, parts, summed
+from .step import factors, holding, is_recursive, opened, parts, summed
 
 _MOST_SUMMANDS = 200
 JENSEN, DIVERGENCE = "Jensen's inequality", "a KL divergence is not negative"
+RULES = {JENSEN, DIVERGENCE}
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,13 @@ def by_jensen(claim: Claim) -> tuple[Holds, str] | None:
         for n, a in enumerate(valid)
         if all(groups[a].keys().isdisjoint(groups[b]) for b in valid[:n])
     ]
-    for chosen in [[each] for each in valid] + [apart] * (len(apart) > 1):
-        used = {n for average in chosen for n in groups[average]}
+    plans = [[(each, groups[each])] for each in valid]
+    plans.append([(each, groups[each]) for each in apart])
+    plans.append([(each, {n: f}) for each in apart for n, f in groups[each].items()])
+    for plan in (plan for n, plan in enumerate(plans) if plan and plan not in plans[:n]):
+        used = {n for _, powers in plan for n in powers}
         rest = tm.Add(tuple(s.term for n, s in enumerate(summands) if n not in used))
-        bound = tm.Add(tuple(_bound(average, *groups[average].values()) for average in chosen))
+        bound = tm.Add(tuple(_bound(average, *powers.values()) for average, powers in plan))
         # It must have a value wherever the step does, and keep the step's free times.
         shape = tm.times(tm.ZERO, tm.Add((claim.left, claim.right)))
         equations = (
@@ -158,7 +162,7 @@ def is_never_negative(term: Term) -> bool:
             return all(map(is_never_negative, each))
         case tm.Pow(body) | tm.Fold(Op.SUM | Op.PRODUCT, _, body) | tm.With(_, _, body):
             return is_never_negative(body)
-        case tm.Apply(definition) if definition not in parts(definition.body):
+        case tm.Apply(definition) if not is_recursive(term):
             return is_never_negative(definition.body)
     return False
 

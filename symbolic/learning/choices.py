@@ -101,18 +101,21 @@ def doubt(step: Step) -> str | None:
         )
         if len(given) > 1 or len(sorts) > 1 or (several and step.learning.structured):
             return f"{law.name} may have a structure that no formula states"
-    relation = step.relation
-    words = " ".join(
-        [relation.passage.lead, relation.remark, relation.passage.tail * relation.is_inline]
-    )
-    if not step.is_inequality and (
-        not step.learning.arbitrary or learning.speaks_of_the_posterior(words)
-    ):
+    if not step.is_inequality and not _is_any(step, laws):
         for sides in _as_posteriors(step, laws):
             with suppress(Unclear):
                 if step.may_hold(*sides):
                     return f"it holds if {laws[0].name} is the posterior"
     return None
+
+
+def _is_any(step: Step, laws: list[Law]) -> bool:
+    """Whether a step is inside a derivation for every q, with no word of a special one."""
+    passage = step.relation.passage
+    words = " ".join([passage.section.title, passage.lead, *passage.chain.remarks.values()])
+    marked = any(len(law.name) > 1 for law in laws)
+    derives = len(passage.chain.members) > 2 and step.learning.arbitrary
+    return derives and not marked and not learning.speaks_of_the_posterior(words)
 
 
 def _as_posteriors(step: Step, laws: list[Law]) -> Iterator[Sides]:

@@ -109,7 +109,20 @@ def of_a_table(step: Step, entry: Entry) -> Finding | None:
             claim = step.claim(over(raised, total), formula)
             message = "its denominator is not the total of its row, so this is not the maximiser"
             return step.fails(claim, message, harmless)
-    return None
+        return None
+    return _not_a_table(step, entry, formula) if bottom != tm.ONE and not smoothed else None
+
+
+def _not_a_table(step: Step, entry: Entry, formula: Term) -> Finding | None:
+    """A quotient of plain counts, neither whose rows nor whose columns sum to 1."""
+    counts = not tm.uses(formula, Prob, Law, Entry, tm.Opaque, tm.Add) and tm.uses(formula, tm.Same)
+    indices = [index for index in entry.indices if isinstance(index, Var)]
+    if not counts or step.relation.sign == PROPORTIONAL or len(indices) < len(entry.indices):
+        return None
+    totals = [summed([index], formula) for index in indices]
+    if any(step.may_hold(total, tm.ONE) for total in totals):
+        return None
+    return step.fails(step.claim(totals[-1], tm.ONE), "the rows of this estimate do not sum to 1")
 
 
 def against_an_accusation(step: Step, entry: Entry) -> Finding | None:

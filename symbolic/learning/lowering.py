@@ -7,21 +7,24 @@ from typing import Any
 
 from .. import terms as tm
 from ..terms import Claim, Law, Op, Path
+from .slopes import written_out
 
 
 def lowered(claim: Claim) -> Claim:
-    if not tm.uses((claim.left, claim.right), Law, tm.Density, tm.Pi):
+    if not tm.uses((claim.left, claim.right), Law, tm.Density, tm.Pi, tm.Derivative):
         return claim
-    left, right = tm.transform((claim.left, claim.right), _lowered)
+    left, right = tm.transform((claim.left, claim.right), lambda part: _lowered(part, claim))
     return replace(claim, left=left, right=right)
 
 
-def _lowered(part: Any) -> Any:
+def _lowered(part: Any, claim: Claim) -> Any:
     match part:
         case tm.Density(_, body):
             return body
         case tm.Pi():
             return tm.Opaque("(pi)", positive=True)
+        case tm.Derivative():
+            return written_out(part, claim.model)
         case Law():
             return _normalised(part)
     return part

@@ -187,7 +187,37 @@ def of_optima(step: Step) -> Finding:
             claim = step.claim(best, body, at_least=True)
             if found := bounds.by_jensen(claim):
                 return step.passes((claim, found[0]), found[1])
+        case Optimum(Op.ARGMAX, (tm.Apply() | Entry() as target,), body), _:
+            entry = _best_entry(step, tm.unfolded(target), body)
+            if entry and (
+                borne := step.borne_out([(entry, with_fixed_weights(right, step.model))])
+            ):
+                return step.passes(borne, "each entry is in proportion to the weight of its log")
     raise Unclear("no rule shows where this maximum over parameters lies", gap=Gap.UNDECIDED)
+
+
+def _best_entry(step: Step, entry: Term, objective: Term) -> Term | None:
+    """Where the objective is a sum of the logs of a table's entries, with fixed weights."""
+    if not isinstance(entry, Entry) or not isinstance(column := entry.indices[-1], tm.Var):
+        return None
+    weight = tm.times(entry, tm.Derivative(with_fixed_weights(objective, step.model), entry))
+    own = [f for f in _weights_of_logs(objective) if not bounds.is_never_negative(f)]
+    if own or not step.borne_out([(tm.Derivative(weight, entry), tm.ZERO)]):
+        return None
+    return over(weight, summed([column], weight))
+
+
+def _weights_of_logs(term: Term) -> Iterator[Term]:
+    """The factors that stand beside a log, or anything that is no sum of such products."""
+    match opened(term):
+        case tm.Add(each) | tm.Mul(each) if tm.uses(term, tm.Log):
+            yield from (factor for part in each for factor in _weights_of_logs(part))
+        case tm.Fold(Op.SUM, _, body):
+            yield from _weights_of_logs(body)
+        case tm.Log(body) if isinstance(tm.unfolded(body), Entry | Prob):
+            return
+        case other:
+            yield other
 
 
 def _are_over_the_same(one: Optimum, other: Optimum) -> bool:

@@ -159,6 +159,8 @@ def _points(step: Step, wanted: Callable[[Unknown, Table], bool]) -> Iterator[Po
 def of_a_multiplier(step: Step) -> Finding:
     """Outside of a Lagrangian and its derivative, such a step is about the optimum."""
     left, right = step.sides
+    if step.relation.sign in EQUATIONS and (borne := step.borne_out([step.sides])):
+        return step.passes(borne)  # it only rearranges
     prices = {(u.name, len(u.arguments)) for u in unknowns(step.sides, Role.MULTIPLIER)}
     if len(prices) != 1 or step.relation.sign not in EQUATIONS:
         raise Unclear("it holds at most where the Lagrangian is stationary", gap=Gap.UNDECIDED)

@@ -27,6 +27,7 @@ from ..verdicts import evidence
 from ..verdicts.decide import Fails, Holds, Open, decide
 from ..verdicts.finding import Finding, passed, unchecked
 
+_WEIGHTS = tuple("cfmnrw")  # with two indices, these are counts more often than tables
 Borne = tuple[Claim, Holds]
 
 
@@ -156,15 +157,18 @@ class Step:
             reason = decision.reason if isinstance(decision, Open) else "no rule decides it"
             return unchecked(Unclear(reason, gap=Gap.UNDECIDED), claim)
         withheld = evidence.against_an_accusation(self.relation, self.scope, claim)
-        return withheld or Finding(Verdict.REFUTED, message, claim, witness=decision.witness)
+        return withheld or Finding(
+            Verdict.REFUTED, message, claim, witness=decision.witness, rewritten=True
+        )
 
 
 @lru_cache(maxsize=8)
 def _firm(solution: Solution) -> Glossary:
-    """Without the meanings that were solved for, and that only one step bears out."""
+    """Without the meanings that were guessed or solved for, and that only one step bears out."""
     glossary = solution.glossary
     for name, sense in solution.glossary.senses.items():
-        if sense.basis is Basis.SOLVED and solution.support(name) < 2:
+        guessed = sense.basis is Basis.COMMON and name.letter.lower() in _WEIGHTS
+        if (guessed or sense.basis is Basis.SOLVED) and solution.support(name) < 2:
             glossary = glossary.giving(name, None)
     return glossary
 
@@ -196,11 +200,15 @@ def named(name: str, formal: Iterable[tm.Var], body: Term) -> Callable[..., Term
     return lambda *indices: tm.Apply(definition, (*indices, *map(tm.as_argument, others)))
 
 
+def is_recursive(term: tm.Apply) -> bool:
+    return term.definition in tm.walk(term.definition.body, unfold=True)
+
+
 def opened(term: Term) -> Term:
     """The body of a name, where no argument could be captured by a path that the body binds."""
     while isinstance(term, tm.Apply) and not tm.uses(term.arguments, tm.At, tm.Chosen):
-        if term.definition in parts(term.definition.body):
-            break  # a recursion
+        if is_recursive(term):
+            break
         values = dict(zip(term.definition.parameters, term.arguments, strict=True))
         term = tm.substitute(term.definition.body, values)
     return term

@@ -9,13 +9,17 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ..densities import Emission, Family
-from ..syntax.nodes import Kind, Node, Nodes, descend, rows_of, spelling, split
+from ..syntax.nodes import EQUALS, Kind, Node, Nodes, descend, rows_of, spelling, split
 from . import emissions, habits, shapes
 from .letters import Letters
 from .mentions import Survey, family
 
 _LAWS = ("q", "Q", "r")
-_CALLED_A_LAW = re.compile(r"(?:distribution|density|分布)\s*\$\s*([qQ])\s*[($]")
+_CALLED_A_LAW = re.compile(
+    r"(?:distribution|density|分布)\s*\$\s*([qQ])\s*[($]"
+    r"|\$\s*([qQ])(?:\([^$]*)?\$ (?:be|is) (?:any|an arbitrary|some|a) (?:\w+ )?distribution"
+)
+_KALMAN = re.compile(r"kalman|linear.(?:dynamical|gaussian)|卡尔曼", re.IGNORECASE)
 _ARBITRARY = re.compile(r"\b(?:any|arbitrary|every)\b[^.\n]{0,30}(?:distribution|\$q)|任意")
 _STRUCTURED = re.compile(r"mean.field|factori[sz]|independent|diffusion|平均场", re.IGNORECASE)
 _CONTINUOUS = re.compile(r"densit(?:y|ies)|real.(?:valued|number)|continuous (?:obs|emis)|密度")
@@ -49,7 +53,7 @@ def infer(survey: Survey, prose: str, letters: Letters, before: Learning) -> Lea
     if _CONTINUOUS.search(prose) or (emission and emission.family is Family.NORMAL):
         continuous.add(emission.data if emission else letters.symbol)
     sizes = {spelling(size) for name, size in spaces if emission and name == emission.data}
-    heads = (chain.members[0].nodes for chain in survey.chains if chain.relations)
+    heads = (chain.members[0].nodes for chain in survey.chains if {*chain.relations[:1]} & EQUALS)
     return Learning(
         _laws(survey, prose),
         bool(_ARBITRARY.search(prose)),
@@ -71,6 +75,10 @@ def speaks_of_the_posterior(words: str) -> bool:
     return bool(_POSTERIOR.search(words))
 
 
+def speaks_of_kalman(words: str) -> bool:
+    return bool(_KALMAN.search(words))
+
+
 def is_expectation(node: Node) -> bool:
     return node.kind is Kind.LETTER and node.text == "E" and not node.accent
 
@@ -90,7 +98,7 @@ def divergence(row: Nodes, n: int) -> tuple[list[Nodes], int] | None:
 
 def _laws(survey: Survey, prose: str) -> dict[str, Nodes]:
     """Such a letter weighs an average. Elsewhere q may be a state, a table or a proposal."""
-    shown = set(_CALLED_A_LAW.findall(prose))
+    shown = set(map("".join, _CALLED_A_LAW.findall(prose)))
     spelled: dict[str, list[Nodes]] = {letter: [] for letter in _LAWS}
     for row in survey.rows:
         for n, node in enumerate(row):
@@ -101,6 +109,10 @@ def _laws(survey: Survey, prose: str) -> dict[str, Nodes]:
             if found := divergence(row, n):
                 shown.update(piece[0].text for piece in found[0])
             if node.text in _LAWS and _is_applied(row, n):
+                weighs = any(later.text == "log" for later in row[n + 2 : n + 3])
+                shown.update(
+                    [node.text] * (weighs and any(m.is_mark("\\sum", "\\int") for m in row[:n]))
+                )
                 spelled[node.text].append(split(row[n + 1].body, "|", ";")[0])
             if node.is_group() and any(part.text == "\\theta" for part in node.body):
                 pieces = (

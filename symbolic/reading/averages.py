@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from .. import terms as tm
 from ..notation import learning, shapes
-from ..syntax.nodes import Node, Nodes, split
+from ..syntax.nodes import Node, Nodes, spelling, split
 from ..terms import Op, Path
 from . import events, expressions, laws
 from .arrays import Value
 from .context import Context, unclear
 from .laws import Distribution
 from .probabilities import version_of
+
+_UNSAID = "an expectation does not say what distribution it is under"
 
 
 @dataclass(frozen=True)
@@ -84,14 +86,44 @@ def _expectation(context: Context, under: Nodes, inside: Nodes) -> Value:
     body, *given = split(inside, "|")
     if len(given) > 1:  # the bars are a determinant's
         body, given = inside, []
-    weight = _weight(context, under, sum(given, ()))
     value = expressions.read(context, body)
+    if not given and spelling(under) in ("", "p", "P"):
+        context.take_whole(under)
+        unsaid = not under and _unsaid(context, value.term)
+        return value.map(Average(unsaid or _of_its_variables(context, value.term, inside)).of)
+    weight = _weight(context, under, sum(given, ()))
     # The value of an observation that is not given would have to be averaged too.
     partly = {e.sort for e in weight.given if isinstance(e, Path) and e != laws.whole(e)}
     numbers = (p.arguments for p in tm.walk(value.term) if isinstance(p, tm.Unknown))
     if any(isinstance(a, tm.At) and a.sort in partly for each in numbers for a in each):
         raise unclear("it is not clear what this expectation is over", inside)
     return value.map(Average(weight).of)
+
+
+def _unsaid(context: Context, body: tm.Term) -> Distribution | None:
+    """The q that its chain has, or else, for a function of the states, their posterior."""
+    letters = context.letters
+    found: Distribution | None = laws.of_the_chain(context)
+    states = any(isinstance(p, tm.At | Path) and p.sort == letters.state for p in tm.walk(body))
+    if not found and states and {letters.state, letters.symbol} <= set(letters.chains.values()):
+        found = tm.Prob(laws.hidden(context), (Path(letters.symbol, tm.FIRST, tm.LAST),))
+    context.trace.guesses += [_UNSAID] * bool(found)
+    return found
+
+
+def _of_its_variables(context: Context, body: tm.Term, nodes: Nodes) -> tm.Prob:
+    """The joint of the variables that a body shows, if it has no name that may hide more."""
+    parts = list(tm.walk(body))
+    places = (tm.one_at(p.sort, p.time) if isinstance(p, tm.At) else p for p in parts)
+    paths = tuple(dict.fromkeys(place for place in places if isinstance(place, Path)))
+    hides = any(
+        isinstance(p, tm.Fold | tm.Same) or (isinstance(p, tm.Use) and not p.arguments)
+        for p in parts
+    )
+    if not paths or hides or any(path.stop != tm.ALWAYS for path in paths):
+        raise unclear("it is not clear what this expectation is over", nodes)
+    context.trace.guesses += [_UNSAID] * (len(paths) > 1)
+    return tm.Prob(paths)
 
 
 def _weight(context: Context, under: Nodes, given: Nodes) -> Distribution:
@@ -106,9 +138,12 @@ def _weight(context: Context, under: Nodes, given: Nodes) -> Distribution:
         return weight
     named, *below = split(under, "|")
     listed, condition = events.side(context, named), events.side(context, given + sum(below, ()))
-    # With nothing given, an average may be under the prior or, as in EM, under the posterior.
-    if not condition.events or listed.undated or condition.undated:
+    if not (condition.events or listed.events) or listed.undated or condition.undated:
         raise unclear("it is not clear what this expectation is over", under)
+    if not condition.events:
+        context.trace.guesses.append(_UNSAID)
+        if (law := laws.of_the_chain(context)) and law.events == tuple(listed.events):
+            return law
     version = version_of(context, condition.parameters + listed.parameters)
     return tm.Prob(tuple(listed.events) or laws.hidden(context), tuple(condition.events), version)
 

@@ -11,7 +11,7 @@ from .. import terms as tm
 from ..notation import shapes
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, spelling
 from ..terms import Op
-from . import arrays, averages, binders, ellipsis, factors, objectives, sequences, vectors
+from . import arrays, averages, binders, ellipsis, factors, laws, objectives, sequences, vectors
 from .arrays import Value
 from .averages import Average
 from .binders import Binder
@@ -170,6 +170,9 @@ def _reach(context: Context, summands: list[_Summand], n: int, at: int, binder: 
         return isinstance(piece, Value) and binder.is_used_by(piece.term, across_plus=across_plus)
 
     pieces = summands[n].pieces
+    laws.bind_their_variables(
+        context, binder, [p for p in pieces[at + 1 :] if isinstance(p, Value)]
+    )
     binders.complete(context, binder, [p for p in pieces[at + 1 :] if isinstance(p, Value)])
     later = [
         m for m in range(n + 1, len(summands)) if any(uses(p, True) for p in summands[m].pieces)

@@ -7,9 +7,12 @@ from dataclasses import replace
 from .. import terms as tm
 from ..gaps import Unclear
 from ..notation import habits, shapes
+from ..notation.mentions import family
 from ..syntax.nodes import Kind, Node, Nodes, descend, rows_of, spelling, split
 from ..terms import ALWAYS, FIRST, LAST, Law, Path, Prob
 from . import events
+from .arrays import Value
+from .binders import Binder
 from .context import Context, Role, unclear
 from .probabilities import probability, version_of
 
@@ -75,6 +78,10 @@ def distribution(context: Context, nodes: Nodes, over: tuple[tm.Event, ...] = ()
     if len(nodes) == 2 and nodes[1].bare and is_law(context, nodes, 0):
         return law(context, *nodes)
     if len(nodes) == 2 and nodes[1].bare and shapes.is_probability(nodes, 0):
+        if over and nodes[1].body[:1] and nodes[1].body[0].is_mark("*"):  # p(. | x)
+            context.take(nodes[0])
+            given = events.side(context, sum(split(nodes[1].body, "|")[1:], ()))
+            return Prob(over, tuple(given.events), version_of(context, given.parameters))
         found = probability(context, *nodes)
         if isinstance(found, Prob):
             return found
@@ -89,6 +96,14 @@ def distribution(context: Context, nodes: Nodes, over: tuple[tm.Event, ...] = ()
 def _applications(context: Context) -> list[Nodes]:
     rows = (row for member in context.around.chain.members for row in rows_of(member.nodes))
     return [row[n : n + 2] for row in rows for n in range(len(row) - 1) if row[n + 1].is_group()]
+
+
+def of_the_chain(context: Context) -> Law | None:
+    """The one arbitrary distribution that the chain writes out, if there is just one."""
+    aside = Context(context.around)
+    found = {law(aside, *pair) for pair in _applications(context) if is_law(context, pair, 0)}
+    context.trace.timeless.update(aside.trace.timeless)
+    return found.pop() if len(found) == 1 else None
 
 
 def _in_the_chain(context: Context, over: tuple[tm.Event, ...]) -> Prob | None:
@@ -118,6 +133,20 @@ def _usual(context: Context, head: Node) -> tuple[Path, ...]:
     if not paths:
         raise unclear(f"it is not clear what {head.text} is a distribution of", (head,))
     return tuple(dict.fromkeys(map(whole, paths)))
+
+
+def bind_their_variables(context: Context, binder: Binder, body: list[Value]) -> None:
+    """The z of a sum is a variable also where only q(z), and no probability, shows that."""
+    terms = tuple(value.term for value in body)
+    paths = {p for law in tm.walk(terms) if isinstance(law, Law) for p in law.events + law.given}
+    for letter in list(binder.letters):
+        path = tm.one_at(family(letter[0]), ALWAYS)
+        if path in paths and letter[0].bare and not events.is_variable(context, letter[0]):
+            if any(variable.name == letter[0].text for variable in tm.free_variables(terms)):
+                raise unclear(f"it is not clear what {letter[0].text} runs over", letter)
+            context.take(letter[0])
+            binder.letters.remove(letter)
+            binder.paths.append(path)
 
 
 def whole(path: Path) -> Path:

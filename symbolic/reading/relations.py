@@ -9,8 +9,9 @@ from functools import cached_property
 from .. import terms as tm
 from ..gaps import Unclear
 from ..notation import cues, shapes
+from ..notation.learning import is_expectation
 from ..notation.mentions import family
-from ..syntax.nodes import DOTS, EQUALS, NOT_PERP, PERP, Kind, Nodes, descend, split
+from ..syntax.nodes import DOTS, EQUALS, NOT_PERP, PERP, Kind, Nodes, descend, spelling, split
 from ..syntax.typeset import typeset
 from ..terms import Sort
 from . import events, laws, literal, numbers
@@ -243,6 +244,18 @@ class Relation:
             n.is_mark("\\partial", "\\nabla") for n in descend(self.passage.chain.members[0].nodes)
         )
         return derivative and bool(self.right.value and self.right.value.term == tm.ZERO)
+
+    @cached_property
+    def is_matrix_algebra(self) -> bool:
+        """Whether it transposes or inverts a capital, or a bracket."""
+        nodes = descend(self.left.member.nodes + self.right.member.nodes)
+        matrices = (n for n in nodes if n.is_group() or n.text.lstrip("\\")[:1].isupper())
+        return any(spelling(node.sup) in ("T", "\\top", "-1") for node in matrices)
+
+    @cached_property
+    def starts_with_an_average(self) -> bool:
+        head = self.left.member.nodes[0]
+        return is_expectation(head) and bool(head.font)
 
     @cached_property
     def starts_with_a_law(self) -> bool:

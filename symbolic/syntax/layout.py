@@ -75,6 +75,7 @@ class Chain:
     nearby: list[Nodes] = field(default_factory=list)  # the ranges stated in the prose around it
     # Where a step resumes the chain after prose: the display before, which it may continue instead.
     resumed: dict[int, Member] = field(default_factory=dict)
+    labelled: bool = False  # it is a part of a formula, with the label of its brace
 
     def conditions_of(self, step: int) -> list[Nodes]:
         """A row that states no range has those of the other rows."""
@@ -177,7 +178,8 @@ class Layout:
         if formula.standalone and found and self._open is not self._displayed:
             self._before, self._displayed = self._displayed, self._open
         for labelled in atoms.labelled:
-            self._place(_Row(formula, section, [], labelled, False, (), False), labelled, None)
+            row_of_its_own = _Row(formula, section, [], labelled, False, (), False)
+            self._place(row_of_its_own, labelled, None).labelled = True
         self._share_loose_ranges(formula, first, section)
 
     def _share_loose_ranges(self, formula: Formula, first: int, section: int) -> None:

@@ -85,7 +85,7 @@ def of_a_name(relation: Relation, scope: Scope, name: Name) -> Finding:
         and _estimates(relation, scope)
     ):
         raise Unclear(
-            f"this estimates {name.key}, and only the updates of discrete tables are checked",
+            f"this estimates {name.key}, but is no update of a kind that is known",
             gap=Gap.ESTIMATOR,
         )
     return (
