@@ -11,9 +11,29 @@ import click
 
 ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "symbolic"
-TESTS = ("tests/symbolic/prover", "tests/symbolic/test_model.py", "tests/symbolic/engines")
+TESTS = (
+    "tests/symbolic/prover",
+    "tests/symbolic/test_model.py",
+    "tests/symbolic/engines",
+    "tests/symbolic/test_learning.py",
+)
 # The file, a text that occurs once in it, and what takes its place.
 BUGS = {
+    "a bound takes weights of any total": (
+        "learning/bounds.py",
+        "if _is_a_distribution(each, claim)",
+        "",
+    ),
+    "an arbitrary distribution is uniform": (
+        "learning/lowering.py",
+        'f"(law) {law.name} {shape}", tuple(arguments)',
+        '"(law)", ()',
+    ),
+    "a derivative counts one move too few": (
+        "learning/slopes.py",
+        "FIRST, LAST + -1)",
+        "FIRST + 1, LAST + -1)",
+    ),
     "a leaf may be used elsewhere": ("prover/network.py", " and uses[at[-1]] == 1", ""),
     "any power of a leaf sums to 1": ("prover/network.py", "leaf and power == 1", "leaf"),
     "a leaf's maximum is 1": ("prover/network.py", "power == 1 and op is Op.SUM", "power == 1"),

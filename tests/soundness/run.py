@@ -13,6 +13,7 @@ from .collisions import collisions, normal_forms, tiny_values
 from .constructs import READ_BY_BOTH, TRANSLATED, constructs
 from .graphs import trials as on_graphs
 from .graphs.draw import graph_cases, written_cases
+from .learning import cases as of_learning
 from .mutate import mutant
 from .rewrites import chains
 from .trials import by_engines, by_prover, by_reader
@@ -56,6 +57,7 @@ PARTS = {
     "undirected": (lambda r: graph_cases(r, "undirected"), on_graphs.by_engines, 1500),
     "assumptions": (lambda r: graph_cases(r, "assumed"), on_graphs.by_engines, 1000),
     "graphs, as text": (written_cases, on_graphs.by_reader, 2200),
+    "learning, as text": (of_learning.cases, of_learning.by_reader, 500),
 }
 
 

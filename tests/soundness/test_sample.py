@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from soundness.constructs import READ_BY_BOTH, TRANSLATED, constructs
+from soundness.learning import cases as of_learning
 from soundness.plant import BUGS, SOURCE
 from soundness.run import LEAST_PROVED, PARTS, PROVABLE, trials
 from soundness.trials import by_reader
@@ -41,6 +42,17 @@ def test_each_construct_is_both_passed_and_refuted(family):
         if outcomes >= {"passed", "refuted"}:
             return
     pytest.fail(f"the only verdicts were {outcomes}")
+
+
+@pytest.mark.parametrize("family", of_learning.families())
+def test_each_construct_of_learning_is_both_passed_and_refuted(family):
+    outcomes = set()
+    for case, _ in zip(of_learning.cases(Random(0), [family]), range(30), strict=False):
+        if (true := of_learning.is_true(case.condition)) not in outcomes:
+            trial = of_learning.by_reader(case)
+            assert not faults([trial])
+            outcomes.update([true] * (trial.verdict != "unchecked"))
+    assert outcomes == {True, False}
 
 
 @pytest.mark.parametrize("bug", BUGS)
