@@ -133,7 +133,7 @@ def _steps(document: Document, interpreted: list[Scope], earlier: Earlier) -> It
                 marks.applied(chain, relation.number, earlier.noted(relation, scope, step)),
             )
     for tabulated in judge.examples.tabulated():
-        if (cell := tabulated.cell.formula) in document.judged and not marks.ignores(cell):
+        if (cell := tabulated.cell.anchor) in document.judged and not marks.ignores(cell):
             yield cell, None, cell_step(tabulated)
     for formula, reason in document.layout.refused:
         if formula in document.judged and not marks.ignores(formula):

@@ -179,11 +179,11 @@ class Relation:
         return replace(self, left=self.passage.read(member)) if member else None
 
     @cached_property
-    def data(self) -> numbers.Data | None:
-        """The numbers or the observations that it states, where its right side lists some."""
-        if self.sign not in ("=", ":=", ROUGHLY):
-            return None
-        return numbers.stated(self.passage, self.left, self.right)
+    def data(self) -> bool:
+        """Whether its right side only lists numbers or observations."""
+        sides = self.left.member.nodes, self.right.member.nodes
+        states = self.sign in ("=", ":=", ROUGHLY)
+        return states and numbers.are_stated(self.passage.notation.letters, *sides)
 
     @cached_property
     def has_decimals(self) -> bool:
