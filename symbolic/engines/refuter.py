@@ -26,7 +26,7 @@ from ..terms import LENGTH, TIME, Claim
 from .assumptions import UNSATISFIED, Unsatisfied, conforming
 from .distribution import Distribution, eliminated
 from .evaluate import Evaluator, Key, Scope
-from .numbers import BALL_BITS, Inexact, Number, Undefined, equal, sign
+from .numbers import BALL_BITS, Inexact, Number, Outside, Undefined, equal, sign
 from .parameters import Parameters, Shape, random_parameters
 
 FINE = 10_007  # a denominator at which a false identity is very unlikely to hold by chance
@@ -139,9 +139,22 @@ def compare(
     times: Scope,
     pick: Callable[[Key], int],
     budget: Budget,
-    filled: dict[int, bool] | None = None,
 ) -> Point | None:
     """Both sides at one point, or None where one of them does not exist."""
+    try:
+        return _point(claim, versions, times, pick, budget, {})
+    except Undefined:
+        return None
+
+
+def _point(
+    claim: Claim,
+    versions: Sequence[Distribution],
+    times: Scope,
+    pick: Callable[[Key], int],
+    budget: Budget,
+    filled: dict[int, bool],
+) -> Point:
     values = dict(times)
 
     def choose(key: Key) -> int:
@@ -149,11 +162,8 @@ def compare(
             values[key] = pick(key)
         return values[key]
 
-    evaluator = Evaluator(versions, choose, budget, filled={} if filled is None else filled)
-    try:
-        left, right = evaluator.value(claim.left, times), evaluator.value(claim.right, times)
-    except Undefined:
-        return None
+    evaluator = Evaluator(versions, choose, budget, filled=filled)
+    left, right = evaluator.value(claim.left, times), evaluator.value(claim.right, times)
     return Point(tuple(each.parameters for each in versions), values, left, right)
 
 
@@ -180,6 +190,8 @@ class Sampler:
     def __init__(self, claim: Claim) -> None:
         self.claim, self.names, self.sets = claim, tm.free_times(claim), parameter_sets(claim)
         self.filled: dict[int, bool] = {}
+        self._outside: set[object] = set()  # lengths and times, at which no tables would help
+        self._ragged = tm.uses(claim, tm.Sequences)
 
     def points(
         self, shape: Shape, trial: int, budget: Budget, denominator: int = FINE
@@ -192,6 +204,10 @@ class Sampler:
         except Unsatisfied:
             return  # another size or trial may have solutions
         for number, times in enumerate(placings(self.claim, self.names, shape.length)):
+            # The sizes say how many sequences there are, and so how short the last one is.
+            where = (shape if self._ragged else shape.length, number)
+            if where in self._outside:
+                continue
             turns = count()
 
             def pick(key: Key, number: int = number, turns: Iterator[int] = turns) -> int:
@@ -204,7 +220,13 @@ class Sampler:
                 )
                 return mixed % shape.size(key[0])
 
-            if point := compare(self.claim, versions, times, pick, budget, self.filled):
+            try:
+                point = _point(self.claim, versions, times, pick, budget, self.filled)
+            except Outside:
+                self._outside.add(where)
+            except Undefined:
+                continue
+            else:
                 yield point
 
 
