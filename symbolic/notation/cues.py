@@ -80,7 +80,7 @@ _CONDITIONAL = _pattern(rf"({_CONDITIONS})(?!{_CASE})[^,，:]*(?:{_PROPERTIES}|[
 # These make a special case of what they lead up to, with no "if".
 _SPECIAL = _pattern(
     r"\b(equally likely|in equilibrium|steady.state|i\.?i\.?d|approximation|from now on|we drop"
-    r"|doubly.stochastic|deterministic)\b"
+    r"|doubly.stochastic|deterministic|to be (?:stationary|symmetric|tied|uniform))\b"
 )
 # These hold a formula up without asserting it: as a question, an error, or what would follow.
 _DOUBTS = _pattern(

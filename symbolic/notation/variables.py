@@ -85,6 +85,7 @@ def infer(
     return replace(
         letters,
         declared=told,
+        moving=before.moving | {m.family for m in survey.mentions if m.first.letter and m.first.by},
         capitals=frozenset(i.variable.text for i in survey.items if i.variable.sub),
         numbering=_numbering(survey, letters),
         events=frozenset(i.variable.text for i in survey.items if is_complement(i.variable)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 from .. import terms as tm
 from ..gaps import Edit, Slip, Span, Unclear
@@ -60,6 +60,15 @@ class Reading:
         return headed or "\\mid" in text or sum(node.is_mark("|") for node in nodes) % 2 == 1
 
     @cached_property
+    def has_an_average(self) -> bool:
+        """Whether it holds an expectation, a variance, an entropy or a divergence."""
+        return any(
+            bracket.is_group() and _is_an_average(node, bracket)
+            for row in rows_of(self.member.nodes)
+            for node, bracket in pairwise(row)
+        )
+
+    @cached_property
     def indexed(self) -> frozenset[str]:
         """The letters that it writes with a subscript, whether or not it could be read."""
         return frozenset(node.text for node in descend(self.member.nodes) if node.sub)
@@ -98,6 +107,13 @@ class Reading:
         factors = [span(nodes) for role, nodes in self.trace.sites if role is Role.FACTOR]
         nodes = descend(self.member.nodes)
         return factors, [span((node,)) for node in nodes if node.sub or node.kind is Kind.GROUP]
+
+
+def _is_an_average(node: Node, bracket: Node) -> bool:
+    if node.text == "H":
+        return not node.font and any(part.text.isupper() for part in bracket.body)
+    expects = node.text == "E" and (node.font == "blackboard" or bracket.text == "[")
+    return expects or node.text in ("Var", "Cov") or "KL" in spelling((node,))
 
 
 def edited(member: Member, edits: list[Edit]) -> str:

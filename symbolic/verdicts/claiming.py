@@ -190,7 +190,8 @@ def _is_built_from_posteriors(rule: tm.Term) -> bool:
 def _unread_definition(relation: Relation, scope: Scope) -> Finding | None:
     """A formula for a name of which nothing is expected cannot be wrong, readable or not."""
     best, value = scope.best, relation.left.value
-    if relation.number or relation.sign not in EQUATIONS or not relation.left.is_one_symbol:
+    fresh = relation.left.is_one_symbol and not relation.left.has_an_average
+    if relation.number or relation.sign not in EQUATIONS or not fresh:
         return None
     name = value.term.name if value and isinstance(value.term, tm.Use) else None
     if not name:
@@ -215,9 +216,8 @@ def _unread_definition(relation: Relation, scope: Scope) -> Finding | None:
             relation.right.has_probability or name in best.names.beside_probabilities
         )
         # A parameter that is set to a ratio of sums over posteriors is an update.
-        estimated = (
-            name.letter in habits.PARAMETERS and name.sorts and relation.right.has_probability
-        )
+        posteriors = relation.right.has_probability or "\\gamma" in relation.right.indexed
+        estimated = name.letter in habits.PARAMETERS and name.sorts and posteriors
         expected = bool(
             (estimated and not relation.right.is_one_probability)
             or (message and relation.sign != ":=")

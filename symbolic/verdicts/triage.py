@@ -45,6 +45,10 @@ def _is_associated(reading: Reading, solution: Solution) -> bool:
     return any(isinstance(p, tm.Name) and p in solution.names.beside_probabilities for p in parts)
 
 
+def _relates_averages(relation: Relation) -> bool:
+    return all(reading.has_an_average for reading in relation.readings)
+
+
 def is_about_a_model(relation: Relation, solution: Solution) -> bool:
     """Whether some member of its chain is."""
     if relation.sign in INDEPENDENCES:
@@ -61,6 +65,8 @@ def is_about_a_model(relation: Relation, solution: Solution) -> bool:
             )
             or not relation.sides
         )
+    if _relates_averages(relation):
+        return True
     members = range(len(relation.passage.chain.members))
     readings = list(map(relation.passage.reading, members))
     return any(is_probabilistic(r, solution) or _is_associated(r, solution) for r in readings)
@@ -72,6 +78,8 @@ def no_claim(relation: Relation, solution: Solution) -> Finding | None:
     values = [reading.value for reading in relation.readings]
     numbers = [bool(value and not value.axes and tm.is_numeric(value.term)) for value in values]
     about = is_about_a_model(relation, solution)
+    if not (left or right) and _relates_averages(relation):
+        return None
     if not (left or right) and _is_associated(relation.left, solution) and relation.sides:
         return NO_CLAIM if relation.left.is_one_symbol and relation.is_inline else None
     if not (left or right or all(numbers) or (about and any(values))):
