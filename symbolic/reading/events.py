@@ -159,7 +159,7 @@ def _timed(context: Context, node: Node, sort: Sort) -> list[tm.Event]:
     parts = shapes.units(sub or sup)
     if not parts:
         raise unknown(node)
-    if not sub and not letters.moving:
+    if not sub and not letters.moving and (node.font or node.text.isupper()):
         context.trace.guesses.append(f"{spelling((node,))} may be one of several sequences")
     if is_one_hot(context, node):
         return [Is(context.time(parts[0]), context.index(parts[1], sort))]
