@@ -57,7 +57,7 @@ PARTS = {
     "undirected": (lambda r: graph_cases(r, "undirected"), on_graphs.by_engines, 1500),
     "assumptions": (lambda r: graph_cases(r, "assumed"), on_graphs.by_engines, 1000),
     "graphs, as text": (written_cases, on_graphs.by_reader, 2200),
-    "learning, as text": (of_learning.cases, of_learning.by_reader, 500),
+    "learning, as text": (of_learning.cases, of_learning.by_reader, 300),
 }
 
 

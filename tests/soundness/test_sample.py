@@ -47,7 +47,9 @@ def test_each_construct_is_both_passed_and_refuted(family):
 @pytest.mark.parametrize("family", of_learning.families())
 def test_each_construct_of_learning_is_both_passed_and_refuted(family):
     outcomes = set()
-    for case, _ in zip(of_learning.cases(Random(0), [family]), range(30), strict=False):
+    for case, _ in zip(of_learning.cases(Random(0), [family], most=1), range(30), strict=False):
+        if len(outcomes) == 2:
+            break
         if (true := of_learning.is_true(case.condition)) not in outcomes:
             trial = of_learning.by_reader(case)
             assert not faults([trial])

@@ -65,11 +65,12 @@ def _spelled(latex, random):
     return re.sub(r"\b[XZ]\b|(?<=_)Z", lambda m: f"{{{m[0].lower()}_{{1:T}}}}", latex)
 
 
-def cases(random, names=None):
+def cases(random, names=None, most=None):
+    """From the first `most` steps of each of some families."""
     while True:
         name = random.choice(names or list(families()))
         page, steps = families()[name]
-        latex, python = random.choice(steps)
+        latex, python = random.choice(steps[:most])
         sizes = [len(options.split("¦")) for _, options in _SLOT.findall(latex)]
         slips = random.sample(range(len(sizes)), min(len(sizes), random.choice((0, 0, 1, 1, 2))))
         choices = [random.randrange(1, size) if n in slips else 0 for n, size in enumerate(sizes)]
