@@ -27,6 +27,15 @@ def test_a_notebook_runs_and_its_cells_agree_with_the_command_line(path):
             assert shown == [(step.verdict, str(step.place.line)) for step in steps] != []
 
 
+def test_the_tour_runs_after_the_fix_that_it_suggests():
+    notebook = nbformat.read(PROOFS / "tour.ipynb", 4)
+    del notebook.cells[[cell.source[:16] for cell in notebook.cells].index("## Ask the joint") :]
+    (cell,) = (cell for cell in notebook.cells if cell.source.startswith("%%check transposed"))
+    cell.source = cell.source.replace("a_{ji}", "a_{ij}").partition("  % hmmproof")[0]
+    nbclient.execute(notebook, cwd=str(PROOFS))
+    assert re.findall(r'class="step (\w+)', cell.outputs[0].data["text/html"]) == ["proved"]
+
+
 def test_a_false_step_fails_the_run():
     code = r"import hmmproof; hmmproof.check(r'\beta_T(i) = 2').assert_ok()"
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
