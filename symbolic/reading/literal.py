@@ -51,7 +51,10 @@ def _probability(nodes: Nodes) -> tm.Prob:
     odd = any(node.kind is Kind.UNKNOWN for node in descend(nodes))
     if odd or not asked or len(split(nodes, "|")) > 2:
         raise Unclear("it is not clear what its events are")
-    return tm.Prob(_events(asked), tuple(event for part in given for event in _events(part)))
+    events, conditions = _events(asked), tuple(e for part in given for e in _events(part))
+    if set(events) & set(conditions):
+        raise Unclear("it may be a move from a value to itself")
+    return tm.Prob(events, conditions)
 
 
 def _events(nodes: Nodes) -> tuple[tm.Path, ...]:
@@ -63,4 +66,6 @@ def _events(nodes: Nodes) -> tuple[tm.Path, ...]:
         names.append(f"{names.pop()}, {typeset(piece)}" if joins else typeset(piece))
     if pieces and (pieces[0][0].is_mark(DOTS) or pieces[-1][-1].is_mark(DOTS)):
         raise Unclear("it is not clear what the dots leave out")
-    return tuple(tm.one_at(name, tm.ALWAYS) for name in dict.fromkeys(names))
+    if len(set(names)) < len(names):
+        raise Unclear("it may list values in a row")
+    return tuple(tm.one_at(name, tm.ALWAYS) for name in names)

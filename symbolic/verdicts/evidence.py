@@ -77,6 +77,9 @@ def against_a_pass(relation: Relation, scope: Scope, claim: Claim) -> Finding | 
                 label = rival.sense.meaning.label or "what its other formula says"
                 reason = f"it holds as read, but other steps need {name.key} to be the {label}"
                 return unchecked(Unclear(reason, gap=Gap.OTHER_READING), claim)
+    if _lists_values(relation, scope):
+        reason = "it names one thing twice in a probability, and so may list values in a row"
+        return unchecked(Unclear(reason, gap=Gap.OTHER_READING), claim)
     if idle := _always_one(relation, scope, claim):
         reason = f"it holds only because {idle.key}, as defined, is always 1"
         return unchecked(Unclear(reason, gap=Gap.WEAK_EVIDENCE), claim)
@@ -268,6 +271,17 @@ def _leaves_out_a_random_parameter(relation: Relation, scope: Scope, claim: Clai
     parts = tm.walk(tuple(r.sides for r in scope.relations if r.passage.section is section))
     summed = {p.domain.sort for p in parts if isinstance(p, tm.Fold) and type(p.domain) is tm.Path}
     return bool(summed & random - set(claim.model.named)) and _needs_its_model(relation, claim)
+
+
+def _lists_values(relation: Relation, scope: Scope) -> bool:
+    """In a text on sequences, `P(Rain | Rain)` is a move, and not 1."""
+    sequential = scope.best.interpretation.setting.model.timed
+    for part in (part for part in tm.walk(relation.sides) if isinstance(part, tm.Prob)):
+        asked = [event for event in part.events if isinstance(event, tm.Path)]
+        again = {path.sort for path in asked if path in part.given and path.start == tm.ALWAYS}
+        if len(set(asked)) < len(asked) or any(sequential or sort.istitle() for sort in again):
+            return True
+    return False
 
 
 def _always_one(relation: Relation, scope: Scope, claim: Claim) -> Name | None:

@@ -76,3 +76,10 @@ $$\sum_j \alpha_t(j) = 1$$
 $$\alpha_t(j) p(x_{1:t}) = p(x_{1:t}, z_t = j)$$
 $$p(x_{1:T}) = \sum_j \alpha_T(j)$$"""
     assert last_verdict(tmp_path, text) == "unchecked"
+
+
+@pytest.mark.parametrize(
+    "step", ["P(Dry, Dry, Rain) = P(Dry) P(Rain | Dry)", "P(Rain | Rain) P(Dry) = P(Dry)"]
+)
+def test_values_in_a_row_are_not_taken_for_events(tmp_path, step):
+    assert last_verdict(tmp_path, f"# A Markov chain\n\n$${step}$$") == "unchecked"
