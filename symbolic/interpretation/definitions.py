@@ -140,8 +140,16 @@ def _clause(
     idle = [
         v for v in unused if v.sort != TIME and not slip and tm.uses(body, tm.Prob) and not base
     ]
-    letters = tuple(v.name for v in loose + idle)
+    letters = (*(v.name for v in loose + idle), *_unsummed(body, head.name))
     return Clause(relation, head.name, meaning, base, reverse, shifted, letters, slip)
+
+
+def _unsummed(body: tm.Term, name: Name) -> list[tm.Sort]:
+    """The variable of `p(z) log p(z)`, which is one term of an average and lacks its sum."""
+    match body:
+        case tm.Mul((tm.Prob(events), tm.Log())) | tm.Mul((tm.Log(), tm.Prob(events))):
+            return [e.sort for e in events if isinstance(e, tm.Path) and e.sort not in name.sorts]
+    return []
 
 
 def _holding(body: tm.Term, time: Time, value: Var) -> tm.Term:
