@@ -30,6 +30,9 @@ def _doubts(step: Step, finding: Finding) -> Iterator[str]:
         yield "its label has other indices, and may only say what kind of thing it is"
     if stationary.has_an_odd_constraint(sides):
         yield "a constraint of its Lagrangian is not that a row sums to 1"
+    prices = [{u.name for u in unknowns(side, Role.MULTIPLIER)} for side in sides]
+    if isinstance(left, tm.Derivative) and prices[0] and not prices[1] <= prices[0]:
+        yield "it has a multiplier of another Lagrangian than the one that was read"
     own = finding.claim if tm.uses(sides, Law, tm.Unknown) else None
     if own and any(probe(claim) is not None for claim in step.with_a_start(own)):
         yield "it may speak of a state before the first time"

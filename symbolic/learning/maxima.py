@@ -139,7 +139,8 @@ def up_to_a_constant(step: Step) -> Finding:
     for hand in (hand for hand in singles if _matters(step, hand, kept)):
         if probe(step.claim(hand.change(left), hand.change(right))) is not False:
             hands = []
-    if not hands:
+    # An index on one side only picks the parameters of one state, which no hand here varies.
+    if not hands or tm.free_variables(left) != tm.free_variables(right):
         raise Unclear("it is not clear what its constant may depend on", gap=Gap.OTHER_READING)
     constants = [name for name in step.relation.names if name.key in _LETTERS]
     claim = step.claim(hands[0].change(left), hands[0].change(right))
