@@ -31,7 +31,8 @@ class Finding(NamedTuple):
 
 def diagnose(failures: Sequence[Outcome], everything: Sequence[Outcome]) -> Iterator[Finding]:
     """`everything` includes the passes, which rule out bugs that would have failed them."""
-    left = sorted(failures, key=lambda outcome: outcome.case.size)
+    # With one state too many bugs look alike, so such a case is not the first to be explained.
+    left = sorted(failures, key=lambda o: (o.case.id.startswith("one-state"), o.case.size))
     while left:
         first = left[0]
         quantity = next(iter(first.faults))

@@ -75,7 +75,7 @@ def _tables(model: Model, values: list[Var]) -> _Labelled:
         for n, order in enumerate(orders if len(values) < 4 else ()):
             entry, label = Entry(factor, order), "transposed " * bool(n) + _kind(model, factor)
             yield label, entry
-            if model.is_hmm:
+            if is_estimated(model, factor):
                 yield f"estimate of the {label}", estimate(model, entry, pooled=False)
                 yield f"pooled estimate of the {label}", estimate(model, entry, pooled=True)
                 if factor.parents:
@@ -91,24 +91,40 @@ def _tables(model: Model, values: list[Var]) -> _Labelled:
         yield "end", Entry(chain.factor, (values[0], tm.End(chain.name)))
 
 
+def is_estimated(model: Model, factor: Factor) -> bool:
+    """Whether EM has a closed form for a table: it is a hidden start, or is used at every time."""
+    plain = model.stated and not model.weight and all(v.timed for v in model.variables)
+    if not plain or not model.hidden or factor.child not in model.named:
+        return False
+    child, seen = model.named[factor.child], [v for v in model.variables if not v.is_input]
+    own = factor == child.factor if factor.parents else child.name in model.hidden
+    bounded = not any(parent.past for parent in factor.parents)
+    return own and bounded and not child.is_input and len(seen) > len(model.hidden)
+
+
 def _counts(model: Model, entry: Entry) -> tuple[Term, Term]:
     """The expected number of uses of an entry, and of its row."""
-    state, symbol = model.variables
-    t, seen = Time("_s"), (Path(symbol.name, FIRST, LAST),)
-    visit = Prob((Is(t, entry.indices[0]),), seen)
-    if not entry.factor.parents:
-        return tm.at_time(visit, t.var, Time("", state.first)), tm.ONE
-    if entry.factor.child == state.name:
-        times = tm.Times(t.var, Time("", state.first), LAST + -1)
-        used: Term = Prob((Is(t, entry.indices[0]), Is(t + 1, entry.indices[1])), seen)
-    else:
-        times = tm.Times(t.var, FIRST, LAST)
-        used = tm.times(tm.Same(tm.At(symbol.name, t), entry.indices[1]), visit)
-    return Fold(Op.SUM, times, used), Fold(Op.SUM, times, visit)
+    observed = (v for v in model.variables if v.name not in model.hidden)
+    seen = tuple(Path(v.name, Time("", v.first), LAST) for v in observed)
+    parents, child = entry.factor.parents, model.named[entry.factor.child]
+    if not parents:
+        return Prob((Is(Time("", child.first), entry.indices[0]),), seen), tm.ONE
+    t, lag = Time("_s"), max(parent.lag for parent in parents)
+    moments = [*(t + (lag - parent.lag) for parent in parents), t + lag]
+    events = list(map(Is, moments, entry.indices))
+    first = max(model.named[e.value.sort].first - e.time.offset for e in events)
+
+    def count(part: list[Is]) -> Term:
+        hidden = tuple(e for e in part if e.value.sort in model.hidden)
+        tests = (tm.Same(tm.At(e.value.sort, e.time), e.value) for e in part if e not in hidden)
+        weight = tm.times(*tests, *[Prob(hidden, seen)] * bool(hidden))
+        return Fold(Op.SUM, tm.Times(t.var, Time("", first), LAST + -lag), weight)
+
+    return count(events), count(events[:-1])
 
 
 def estimate(model: Model, entry: Entry, *, pooled: bool) -> Term:
-    """The Baum-Welch estimate of an HMM's entry, from one sequence or several."""
+    """The Baum-Welch estimate of an entry, from one sequence or several."""
     counts = _counts(model, entry)
     return _over(*(Fold(Op.SUM, tm.Sequences(), count) if pooled else count for count in counts))
 
@@ -125,6 +141,11 @@ class _Family:
         self.past, self.earlier = self.seen(FIRST, NOW), self.seen(FIRST, NOW + -1)
         self.future, self.all = self.seen(NOW + 1, LAST), self.seen(FIRST, LAST)
         self.present, self.onward = self.seen(NOW, NOW), self.seen(NOW, LAST)
+        # In an autoregressive model the future also depends on the latest observation.
+        own = (p for name in self.observed for p in model.named[name].parents if p.variable == name)
+        self.recalled = tuple(
+            tm.one_at(p.variable, NOW) for p in own if (p.lag, p.past) == (1, False)
+        )
         self.way_there, self.way_on = Path(state, self.start, NOW + -1), Path(state, NOW + 1, LAST)
 
     def seen(self, start: Time, stop: Time) -> tuple[Path, ...]:
@@ -146,7 +167,7 @@ class _Family:
 
     def _messages(self, i: Var) -> _Labelled:
         here, j = (Is(NOW, i),), Var(self.state, _OTHER)
-        backward, onward = Prob(self.future, here), Prob(self.onward, here)
+        backward, onward = Prob(self.future, here + self.recalled), Prob(self.onward, here)
         yield "forward", Prob(self.past + here)
         yield "backward", backward
         yield "likelihood", Prob(self.present, here)

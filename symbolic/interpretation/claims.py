@@ -17,7 +17,7 @@ from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, Relation, Sides
 from ..reuse import remembered
 from ..terms import LAST, TIME, Claim, End, Entry, Path, Prob
 from . import factors, unsaid
-from .candidates import chooses, estimate
+from .candidates import chooses, estimate, is_estimated
 from .glossary import Basis, Glossary, Meaning, Sense, names_in
 from .probe import probe
 from .settings import Setting
@@ -148,14 +148,16 @@ class _Builder:
 
     @remembered
     def is_update(self, step: Statement) -> bool:
-        if step.continues or not self.model.is_hmm:
+        if step.continues or not self.model.hidden:
             return False
         try:
             left, right = self.glossary.resolved(step.sides)
         except Unclear:
             return False
         entry = tm.unfolded(left)
-        plain = isinstance(entry, Entry) and not entry.time and not tm.uses(entry, End)
+        if not isinstance(entry, Entry) or entry.time or tm.uses(entry, End):
+            return False
+        plain = is_estimated(self.model, entry.factor)
         return plain and uses_the_data(right) and not tm.free_times((left, right))
 
     @remembered

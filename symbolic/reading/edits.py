@@ -83,8 +83,10 @@ def edits(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[E
                     if role is Role.TIME
                     else known[role]
                 )
+                # At the last time alone, a step about every time says much less.
+                kept = (written, letters.lettering.length * (role is Role.TIME))
                 yield from (
-                    [put(nodes, new) for nodes in group] for new in others if new != written
+                    [put(nodes, new) for nodes in group] for new in others if new not in kept
                 )
     for one, two in _together(sites[Role.TIME], names):
         yield [put(one, source(two)), put(two, source(one))]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from .. import terms as tm
 from ..gaps import Gap, Unclear
+from ..interpretation.claims import uses_the_data
 from ..interpretation.probe import probe
 from ..interpretation.scopes import Scope
 from ..interpretation.solve import Solution
@@ -24,6 +25,7 @@ def objection(relation: Relation, scope: Scope, name: tm.Name) -> Finding | None
     _require_its_indices(relation, best, name)
     _require_a_new_meaning(relation, best, name)
     _require_a_check(relation, best, name)
+    _require_a_known_estimate(relation, best, name)
     if name.letter == "Q" and _weighs_by_the_prior(relation):
         reason = "EM weighs each path by its posterior, and this weight ignores the observations"
         raise Unclear(reason, gap=Gap.OTHER_READING)
@@ -67,6 +69,16 @@ def _require_a_check(relation: Relation, solution: Solution, name: tm.Name) -> N
     if made and not meaning.label and not solution.support(name):
         reason = f"the text calls {name.key} a probability, and nothing here tests its formula"
         raise Unclear(reason, gap=Gap.UNKNOWN_NAME)
+
+
+def _require_a_known_estimate(relation: Relation, solution: Solution, name: tm.Name) -> None:
+    """A table's letter with a hat, set from the data, is an update in any model."""
+    table = name.letter in ("a", "b", "A", "B", "\\pi") and name.sorts and tm.TIME not in name.sorts
+    meaning = solution.glossary.senses[name].meaning
+    marked = table and name.mark and not meaning.label
+    if marked and uses_the_data(solution.glossary.resolved(meaning.body)):
+        reason = f"this estimates {name.key}, but is no update of a kind that is known"
+        raise Unclear(reason, gap=Gap.ESTIMATOR)
 
 
 def _weighs_by_the_prior(relation: Relation) -> bool:
