@@ -107,9 +107,9 @@ def _counts(model: Model, entry: Entry) -> tuple[Term, Term]:
     observed = (v for v in model.variables if v.name not in model.hidden)
     seen = tuple(Path(v.name, Time("", v.first), LAST) for v in observed)
     parents, child = entry.factor.parents, model.named[entry.factor.child]
-    if not parents:
+    if not parents and child.parents:
         return Prob((Is(Time("", child.first), entry.indices[0]),), seen), tm.ONE
-    t, lag = Time("_s"), max(parent.lag for parent in parents)
+    t, lag = Time("_s"), max((parent.lag for parent in parents), default=0)
     moments = [*(t + (lag - parent.lag) for parent in parents), t + lag]
     events = list(map(Is, moments, entry.indices))
     first = max(model.named[e.value.sort].first - e.time.offset for e in events)

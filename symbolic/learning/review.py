@@ -8,7 +8,6 @@ from contextlib import suppress
 from .. import terms as tm
 from ..densities import Role
 from ..gaps import Gap, Unclear
-from ..interpretation.claims import undefined
 from ..interpretation.probe import probe
 from ..interpretation.scopes import Scope
 from ..limits import TooLarge
@@ -180,8 +179,6 @@ def _passed(step: Step, finding: Finding) -> Finding | None:
 
 def _failed(step: Step, finding: Finding) -> Finding | None:
     sides, emission = step.sides, step.learning.emission
-    if finding.verdict.fails and (names := step.scope.best.unknown(step.relation)):
-        raise undefined(names[0])  # a first look may find a bound true by chance
     if emission and unknowns(sides):
         sides, *others = emissions.with_the_density(step, emission)
         # Where each density is an emission, the step is one about the model's tables.

@@ -44,6 +44,8 @@ def claimed(relation: Relation, scope: Scope) -> Finding:
         return replace(unchecked(problem, claim), bug=decision.bug)
     if relation.sign in NEGATIONS:
         return _negated(relation, scope, claim, decision)
+    if unknown and not isinstance(decision, Holds):  # the probe found it true by chance
+        return unchecked(undefined(unknown[0]), claim)
     if not isinstance(decision, Holds):
         return _failed(relation, scope, claim, decision)
     if withheld := evidence.against_a_pass(relation, scope, claim):

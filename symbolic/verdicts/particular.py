@@ -76,14 +76,12 @@ def _longer(claim: Claim) -> Claim:
 
 def _unbound_everywhere(relation: Relation, scope: Scope, claim: Claim) -> str | None:
     """A value at a numbered time whose letter is no usual index, and that no sum runs over."""
-    dated = any(isinstance(p, Time) and not p.var and p.offset > 1 for p in tm.walk(relation.sides))
-    parts = (
-        tm.walk(tuple(r.sides for r in scope.relations))
-        if dated or tm.uses(claim, tm.Add)
-        else None
-    )
-    if parts is None or not claim.model.timed:
+    written = list(tm.walk(relation.sides))
+    dated = any(isinstance(part, Time) and not part.var and part.offset > 1 for part in written)
+    listed = dated or tm.uses(claim, tm.Add)
+    if not (listed and claim.model.timed) or tm.uses(relation.sides, tm.Times):
         return None
+    parts = tm.walk(tuple(r.sides for r in scope.relations))
     bound = {p.domain.name for p in parts if isinstance(p, tm.Fold) and type(p.domain) is tm.Var}
     free = {variable.name for variable in tm.free_variables(claim) if len(variable.name) == 1}
     return min(free - bound - set(habits.INDICES), default=None)
