@@ -268,9 +268,10 @@ class Solution:
             and not tm.uses(body, tm.Use)
             and not self.names.is_usual(name, stated)
         )
-        # A table, or another of the usual quantities, may well be what the author wants.
+        needed = 2 if isinstance(body, tm.Entry) else 1
+        # Another of the usual quantities may be wanted, unless its own recursion says otherwise.
         deliberate = stated.statements[0].sign != "=" and self.names.is_usual(name, stated)
-        needed = 2 if isinstance(body, tm.Entry) or deliberate else 1
+        own = {clause.relation for clause in self.names.clauses[name]}
         statement, whole = stated.statements[0], not tm.uses(body, tm.Use)
 
         logged = usual and tm.uses(body, tm.Log) and tm.Log(usual.meaning.body)
@@ -297,7 +298,8 @@ class Solution:
                 return True
             unheeded = whole and meant.label and not rival.broken and _follows(rival, statement)
             likely = expected or is_near(meant)
-            if unheeded or (likely and rival.gain >= needed + 2 * len(rival.broken)):
+            margin = needed + (deliberate and own.isdisjoint(rival.mended)) + 2 * len(rival.broken)
+            if unheeded or (likely and rival.gain >= margin):
                 self.blamed[statement] = name, stated.meaning
                 self._adopt(name, Sense(meant, Basis.STATED if likely else Basis.SOLVED))
                 return True

@@ -204,8 +204,11 @@ def _gives_it_outright(relation: Relation, name: Name, solution: Solution) -> bo
     """Whether a step is a name's formula for all times, in other names that are borne out."""
     names, glossary = solution.names, solution.glossary
     own = (c for c in names.clauses[name] if c.relation is relation and not (c.base or c.reverse))
-    if "state so far" in glossary.senses[name].meaning.label:
-        return False  # decoding each time by its past alone is a common mistake
+    label, usual = glossary.senses[name].meaning.label, names.usual(name, glossary)
+    # A letter with a usual meaning keeps it, but for its log, or the other way to decode.
+    expected = (f"log of the {usual.meaning.label}", "most probable state") if usual else (label,)
+    if label not in expected or "\\to" in name.key or "state so far" in label:
+        return False
     others = [n for n in relation.names - {name} if n in glossary.senses]
     firm = all(glossary.senses[n].basis is not Basis.SOLVED for n in others)
     return firm and any(not (c.guesses or names.is_recursive(c, glossary)) for c in own)
