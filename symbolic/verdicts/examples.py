@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from decimal import Context
 from fractions import Fraction
 
 from flint import arb, ctx, fmpq
@@ -18,9 +19,9 @@ from ..interpretation.scopes import Scope
 from ..model import Model
 from ..reading.relations import PROPORTIONAL, Relation
 from ..report import Verdict
-from ..syntax.nodes import Kind, descend
+from ..syntax.nodes import Kind, descend, spelling
 from ..terms import Claim
-from ..worked import choices, decimals, symbols
+from ..worked import choices, decimals, labels, symbols
 from ..worked.amounts import Amount, missing
 from ..worked.comparison import Match
 from ..worked.decimals import ball
@@ -33,6 +34,8 @@ from .decide import Holds, decide
 from .finding import Finding, unchecked
 
 _NO_TABLES = random_parameters(Model(()), Shape((), 1), "", 1)
+_LARGEST_EXPONENT = 10_000  # of 2, past which a fraction has too many digits to print
+_DIGITS = Context(prec=12)
 _DATA = Finding(Verdict.DEFINITION, "gives the numbers of an example")
 
 
@@ -80,11 +83,12 @@ class Examples:
                     message, update.miss.update, update.miss.written
                 )
         for fault in reversed(sheet.intake.editions.faults):
-            self._settled[fault.place] = (
-                _wrong(fault.message, ball(fault.total), arb(1))
-                if fault.total is not None
-                else unchecked(missing(fault.message))
-            )
+            with ctx.workprec(choices.BITS):
+                self._settled[fault.place] = (
+                    _wrong(fault.message, ball(fault.total), arb(1))
+                    if fault.total is not None
+                    else unchecked(missing(fault.message))
+                )
 
     def judge(self, relation: Relation, in_general: Callable[[], Finding]) -> Finding:
         """`in_general` gives the verdict that the step has if it is about no example."""
@@ -143,7 +147,8 @@ class Examples:
             point = Point((_NO_TABLES,), {}, best, written)
             return Finding(Verdict.REFUTED, message, witness=point, calculated=True)
         if line.equation.sign == PROPORTIONAL:
-            left, right = left.normalised(), right.normalised()
+            with ctx.workprec(choices.BITS):
+                left, right = left.normalised(), right.normalised()
         pairs = zip(left.cells, right.cells * len(left.cells), strict=False)
         one, other = max(pairs, key=lambda pair: float(abs(pair[0] - pair[1])))
         what = "the left side is" if left.is_number else "one entry of the left side is"
@@ -161,16 +166,15 @@ def _wrong(message: str, left: arb, right: arb) -> Finding:
 
 
 def _exact(number: arb) -> fmpq | arb:
-    """The fraction that an interval was made from, if it is one of a size to show."""
+    """The fraction that a narrow interval was made from, or else its middle to twelve digits."""
     mantissa, exponent = (int(part) for part in number.mid().man_exp())
-    near = (
-        (mantissa * Fraction(2) ** exponent).limit_denominator(10**24)
-        if abs(exponent) < 999
-        else None
-    )
-    found = fmpq(near.numerator, near.denominator) if near is not None else None
-    with ctx.workprec(choices.BITS):
-        return found if found is not None and number.overlaps(arb(found)) else number
+    if abs(exponent) > _LARGEST_EXPONENT:
+        return number
+    middle = mantissa * Fraction(2) ** exponent
+    near = middle.limit_denominator(10**24)
+    if abs(near - middle) * 10**60 > abs(middle) or number.rel_accuracy_bits() < choices.BITS // 2:
+        near = Fraction(_DIGITS.divide(middle.numerator, middle.denominator))
+    return fmpq(near.numerator, near.denominator)
 
 
 def _shown(number: arb, beside: arb | None = None) -> str:
@@ -258,7 +262,17 @@ def _gives_a_result(relation: Relation, line: Line) -> bool:
     """Whether a step that could not be worked out is a claim about an example all the same."""
     right, symbol = relation.right.member.nodes, symbols.lone(relation.left.member.nodes)
     numeric = all(node.kind is not Kind.LETTER for node in descend(right))
-    if not symbol or not numeric or not relation.has_decimals:
+    if not symbol:
+        return False
+    if symbol.head.accent in ("*", "\u0302") and symbol.head.sub:  # an estimate, or a best state
+        stated = line.context.scope.best.interpretation.setting.model.stated
+        dated = spelling(symbol.head.sub).isdecimal() and bool(labels.label(right))
+        if (line.in_example and dated) or (
+            stated and numeric and spelling(right) not in ("0", "1")
+        ):
+            return True
+    fractional = decimals.fraction(right) not in (None, 0, 1) and line.in_example
+    if not numeric or not (relation.has_decimals or (fractional and symbol.is_probability)):
         return False
     if symbol.is_probability:
         return line.in_example or not decimals.lone(right)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -16,7 +16,7 @@ from .networks import Factor, Network
 from .rounding import Carried
 from .sequences import Sequence
 
-OBSERVATIONS = "observations"
+OBSERVATIONS, _NETWORK = "observations", "network"
 _OTHER_MATRICES = re.compile(
     r"kalman|linear[ -](?:dyn|gauss|system)|state[ -]space model|velocity|un-?normali|invalid"
     r"|not (?:a )?(?:valid|stochastic|transition)|卡尔曼",
@@ -40,6 +40,15 @@ class Edition:
     faulty: bool = False  # one of its rows is wrong, or may be
 
 
+@dataclass(eq=False)
+class Stretch:
+    """The text from a heading, or from words that may change the model, until the next such."""
+
+    section: Section | None = None
+    inherited: set[Hashable] = field(default_factory=set)  # tables from before it began
+    doubted: set[Hashable] = field(default_factory=set)  # those from before such words
+
+
 @dataclass(frozen=True)
 class Fault:
     """A row that does not sum to 1, or that was only partly replaced."""
@@ -61,6 +70,8 @@ class Editions:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.current = ledger, Edition()
         self.faults: list[Fault] = []
+        self.stretch = Stretch()
+        self._sources: dict[Cell, Hashable] = {}  # a whole table, or else a section
         self._rows: dict[tuple[Law, Spot], _Row] = {}  # those whose sums are yet to be checked
 
     @property
@@ -71,6 +82,19 @@ class Editions:
             {OBSERVATIONS} if example.observed else set()
         )
         return bool(used - self.current.own)
+
+    def enter(self, section: Section, *, changed: bool) -> None:
+        if changed or section is not self.stretch.section:
+            tables: set[Hashable] = {law for law, _, _ in self.ledger.example.entries}
+            tables |= {_NETWORK} if self.ledger.network.tables else set()
+            self.stretch = Stretch(
+                section, tables, set(tables if changed else self.stretch.doubted)
+            )
+
+    def _renew(self, tables: Iterable[Hashable]) -> None:
+        old, new = self.stretch, set(tables)
+        if new & old.inherited:
+            self.stretch = Stretch(old.section, old.inherited - new, old.doubted - new)
 
     def _begin(self, replaced: Hashable) -> None:
         """Tables that are replaced one after the other make one new example."""
@@ -84,7 +108,8 @@ class Editions:
         kept_cells = {cell: x for cell, x in given.entries.items() if not is_end(cell[2])}
         given = replace(given, entries=kept_cells)
         ledger, laws = self.ledger, {law for law, _, _ in given.entries}
-        if self._is_strange(given):
+        if self._is_strange(given, section):
+            self._renew(Law)
             self.check_rows()
             self.current = Edition()
             ledger.laws, ledger.roles, ledger.stationary = {}, {}, False
@@ -116,6 +141,8 @@ class Editions:
         if given.whole and example.has(Law.EMISSION) and _symbols(new) != _symbols(example):
             new = replace(new, observed={}, whole=False)
         ledger.example = new
+        self._renew([*laws, _NETWORK])
+        self._sources |= dict.fromkeys(given.entries, object() if given.whole else section)
         ledger.roles |= given.roles
         for law in laws if given.letter else ():
             for name in given.letter, given.letter + given.version:
@@ -135,12 +162,13 @@ class Editions:
         if changed or not network.tables:
             self.check_rows()
             self.current = Edition(faulty=changed)  # its other numbers may be out of date
+        self._renew([*Law, _NETWORK])
         table.numbers[at] = x
         network.tables[table.variables[-1]] = table
         self.ledger.network = network
         self.current.homes.add(section)
 
-    def _is_strange(self, given: Given) -> bool:
+    def _is_strange(self, given: Given, section: Section) -> bool:
         """Whether it has other states than a chain that is already complete."""
         example, alone = self.ledger.example, Example(dict.fromkeys(given.entries, Fraction(0)))
         states, spots = example.domain(Role.STATE), alone.spots(Role.STATE)
@@ -150,7 +178,15 @@ class Editions:
         if all(isinstance(spot, int) for spot in spots):
             return given.whole and bool(spots) and len(spots) != states.size
         unknown = [spot for spot in spots if isinstance(spot, str) and not states.find(spot)]
-        return bool(unknown) and bool(states.names) and (given.whole or example.has(Law.START))
+        apart = given.whole or example.has(Law.START) or section not in self.current.homes
+        others = apart and bool(states.names)
+        return bool(unknown) and (others or (not given.whole and self._contradicts(given)))
+
+    def _contradicts(self, given: Given) -> bool:
+        """New names are those of a matrix's states only while their numbers are its own."""
+        example, new = self.ledger.example, {cell: x.value for cell, x in given.entries.items()}
+        named = replace(example, entries={**new, **example.entries})
+        return any(named.number(cell) != x for cell, x in new.items())
 
     def observe(self, sequence: Sequence, section: Section) -> None:
         example, new = self.ledger.example, sequence.values
@@ -205,7 +241,11 @@ class Editions:
             )
             if not _holds_probabilities(row.section, own):
                 continue
-            if -2 * row.slack < off < 0:
+            cells = (cell for cell in example.entries if example.place(cell)[:2] == (law, n))
+            sources = {self._sources.get(cell, row.section) for cell in cells}
+            if len(sources) > 1:
+                yield Fault(row.place, f"{message}, but its entries may be of two examples")
+            elif -2 * row.slack < off < 0:
                 yield Fault(row.place, f"{message}, as it would if its digits were cut")
             elif off < 0 and law is Law.MOVE and (not others or _may_end(row.section)):
                 yield Fault(row.place, f"{message}, which is right only if the rest ends the chain")

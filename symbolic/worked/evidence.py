@@ -18,7 +18,7 @@ from .calculator import LOGARITHMS
 from .choices import ENOUGH
 from .comparison import Match
 from .desk import Topic
-from .editions import Edition
+from .editions import Edition, Stretch
 from .example import Law
 from .meanings import E, Guess
 from .probabilities import ENDING
@@ -47,6 +47,9 @@ class Evidence:
         self.against: Counter[Topic] = Counter()
         self.order = {line: n for n, line in enumerate(lines)}
         self.restarted: set[Line] = set()
+        self.borne: dict[Stretch, set[Hashable]] = defaultdict(set)  # the subjects that agree
+        self.failed: dict[Stretch, set[Hashable]] = defaultdict(set)
+        self.spelled_out: set[Stretch] = set()  # where a right step shows its working
         settled: dict[tuple[Edition, Hashable], Line] = {}
         changed: Edition | None = None
         for line in (line for line in lines if line.found.match):
@@ -61,10 +64,13 @@ class Evidence:
             )
             if line.found.match is Match.AGREES and telling:
                 self.right[line.edition].append(line)
+                self.borne[line.stretch].add(subject)
+                self.spelled_out |= {line.stretch} if len(right.decimals) > 1 else set()
                 self.support.update((left.topics | right.topics).keys())
                 settled[subject], changed = line, None
             elif line.found.match is Match.DIFFERS:
                 self.wrong[line.edition].append(line)
+                self.failed[line.stretch].add(subject)
                 self.against.update((left.topics | right.topics).keys())
                 if (subject in settled and _is_alone(line)) or _is_hypothetical(line):
                     changed = line.edition
@@ -75,6 +81,10 @@ class Evidence:
         guessed = any(own.guessed or (own.observes and line.edition.guessed) for own in notes)
         if guessed and len(self.right[line.edition]) < ENOUGH:
             return "it holds if the names mean what they seem to, which too little shows"
+        if line.other_base:
+            return "it holds only for logarithms to another base than the text states"
+        if self._may_be_out_of_date(line):
+            return "it holds on earlier numbers, but too little shows that they are still meant"
         if isinstance(line.place, Relation) and cues.operates(line.place.remark):
             return f'the words "{line.place.remark}" may be a part of the formula'
         return None
@@ -107,7 +117,23 @@ class Evidence:
             )
         return None
 
+    def _may_be_out_of_date(self, line: Line) -> bool:
+        """Numbers from an earlier stretch count once the steps of this one bear them out.
+
+        After words that may change the model, one step is too few: it may be a stale value.
+        Under another heading it is enough while no step fails, or just one if it shows its working.
+        """
+        stretch = line.stretch
+        if not stretch.inherited or not any(own.quantities for own in line.found.notes):
+            return False
+        right, wrong = len(self.borne[stretch]), len(self.failed[stretch])
+        if right >= ENOUGH:
+            return False
+        return bool(stretch.doubted) or wrong > (right if stretch in self.spelled_out else 0)
+
     def _is_about_the_example(self, line: Line) -> bool:
+        if self._may_be_out_of_date(line):
+            return False
         edition, notes, section = line.edition, line.found.notes, line.context.section
         right, wrong = self.right[edition], self.wrong[edition]
         if not isinstance(line.place, Relation):  # a table is judged by its own cells

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -16,7 +16,7 @@ from ..notation.sections import Section
 from ..reading.relations import Relation
 from ..syntax.layout import Chain
 from ..syntax.nodes import Kind, Node, descend, spelling, split
-from . import decimals, labels, sequences, symbols
+from . import decimals, labels, sequences, symbols, words
 from .grids import Grid, of_an_array
 from .labels import Listing
 
@@ -31,6 +31,40 @@ class Context:
     around: str  # all the words between it and the displays on either side, within reason
     step: Relation  # its own first, or else a neighbour whose notation and model it shares
     scope: Scope
+    changed: bool  # the words since the item before it may have changed the model
+    worded: bool  # its section has given probabilities in words
+    base: int | None  # of logarithms, where the words state one
+
+
+class _Reader:
+    """Goes through the prose once, from item to item."""
+
+    def __init__(self, sections: Sequence[Section]) -> None:
+        self._sections, self._at = sections, (0, 0)
+        self._bases: dict[Section, int] = {}
+        self._everywhere: int | None = None
+        self.worded: set[Section] = set()
+
+    def advance(self, n: int, piece: int) -> str:
+        """The words that are passed on the way, with their headings."""
+        (first, start), passed = self._at, []
+        for k in range(first, n + 1):
+            section = self._sections[k]
+            own = section.pieces[start if k == first else 0 : piece if k == n else None]
+            text = " ".join(f"{section.title * (k > first)}. {''.join(own)[:_MOST_PROSE]}".split())
+            for base, everywhere in words.bases(text):
+                self._bases[section] = base
+                self._everywhere = base if everywhere else self._everywhere
+            if words.give_probabilities(text):
+                self.worded.add(section)
+            passed.append(text)
+        self._at = n, piece
+        return " ".join(passed)
+
+    def base(self, section: Section, tail: str) -> int | None:
+        """`tail` is the rest of the item's own sentence."""
+        above = (self._bases[each] for each in section.lineage() if each in self._bases)
+        return next((base for base, _ in words.bases(tail)), next(above, self._everywhere))
 
 
 class Flow:
@@ -46,15 +80,26 @@ class Flow:
         placed = sorted(self._placed(document), key=lambda each: each[:2])
         firsts = {chain.section: steps[0] for chain, steps in reversed(self.steps.items())}
         step = next(iter(scope_of), None)
+        reader = _Reader(document.sections)
         for n, piece, item in placed if step else ():
             own = self.steps.get(item) if isinstance(item, Chain) else None
             step = own[0] if own else firsts.get(n, step)
             assert step
             section = document.sections[n]
             lead = step.passage.lead if own else _lead(section, piece, item)
-            self.items.append(
-                (item, Context(section, lead, _around(section, piece), step, scope_of[step]))
+            passed, tail = reader.advance(n, piece), section.around(piece).tail[:60] if own else ""
+            inline = section.pieces[piece : piece + 1] != [DISPLAY]
+            context = Context(
+                section,
+                lead,
+                _around(section, piece),
+                step,
+                scope_of[step],
+                changed=words.may_change_the_model(f"{passed} {tail * inline}"),
+                worded=section in reader.worded,
+                base=reader.base(section, tail),
             )
+            self.items.append((item, context))
 
     def _placed(self, document: Document) -> Iterator[tuple[int, int, Item]]:
         """Each after the number of its section, and of its piece of that section's prose."""

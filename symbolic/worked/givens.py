@@ -40,6 +40,7 @@ class Given:
     start: int | None = None
     roles: dict[str, Role] = field(default_factory=dict)
     tentative: bool = False  # only names tell its moves from its emissions
+    dated: bool = False  # it is a move or an emission at one time, as a question would be
 
 
 def cued(words: str) -> Law | None:
@@ -134,6 +135,7 @@ def _entry(desk: Desk, symbol: Symbol, numbers: Matrix) -> Given | None:
         return None
     flat, vector = flattened(numbers), _is_a_vector(numbers)
     shown = Given({}, start=slot.start, roles=slot.roles, tentative=slot.tentative)
+    shown.dated = not slot.general and slot.law is not Law.START
     unvalued = (slot.given, slot.value).count(None)
     if unvalued == slot.law.indices:
         fits = len(flat) > 1 and vector == (slot.law is Law.START)

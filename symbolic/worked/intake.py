@@ -117,6 +117,8 @@ class Intake:
         if undated and self.ledger.timeless and self.ledger.network.tables:
             return False
         found = [givens.given(desk.fresh(), each.nodes, numbers, context.lead) for each in members]
+        if context.worded and found[0] and found[0].dated:
+            return False  # the words gave the numbers, and this follows from them
         if not found[0] and len(flat) == 1:
             return self._of_a_network(desk, members[0].nodes, flat[0], context.section)
         for given in filter(None, found):

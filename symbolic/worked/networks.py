@@ -15,6 +15,7 @@ from .inference import NO_NUMBERS
 from .labels import FALSE, TRUE, TRUTHS, label
 
 _MOST_OUTCOMES = 1_024
+_TEST = "±"  # the variable whose values are a bare + and -
 _PAIRS = ((TRUE, FALSE), ("0", "1"))
 Outcome = dict[str, str]
 Events = dict[str, str | None]  # a value for each variable, unless it is left open
@@ -24,6 +25,9 @@ def events(nodes: Nodes, bound: Mapping[str, str]) -> Events:
     """`a = 1`, or an event such as `D`, `\\neg D`, `D^c`, `\\bar D` or `-d`."""
     found: Events = {}
     for item in split(nodes, ",") if nodes else ():
+        if spelling(item) in ("+", "-") and _TEST not in found:
+            found[_TEST] = TRUE if item[0].text == "+" else FALSE
+            continue
         subject, *values = split(item, "=")
         sign = subject[0].text if len(subject) == 2 else ""
         head = subject[-1] if subject else None

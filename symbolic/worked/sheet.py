@@ -10,14 +10,16 @@ from ..syntax.layout import Chain, Member
 from ..syntax.nodes import EQUALS, Kind, Node, descend, spelling, split
 from . import comparison, givens, labels, matrices, results, symbols
 from .amounts import Picks
+from .calculator import LOGARITHMS
 from .comparison import Comparison, Equation, Match
 from .desk import Desk, Ledger, Topic
-from .editions import Edition
+from .editions import Edition, Stretch
 from .example import Law
 from .flow import Context, Flow, Item
 from .grids import Box, Grid
 from .intake import Intake
 from .labels import Listing, Role
+from .meanings import Guess
 
 Place = Relation | Box
 _SIGNS = (*EQUALS, *AT_LEAST, *AT_MOST)
@@ -33,11 +35,13 @@ class Line:
     found: Comparison
     context: Context
     edition: Edition
+    stretch: Stretch
     mixed: bool  # some of the numbers in force were given for an earlier example
-    in_example: bool  # a chain has been given its numbers
+    in_example: bool  # a model has been given numbers
     picks: list[str]  # the names of the states that its sides pick
     rivals: list[tuple[Topic, Hashable]] = field(default_factory=list)  # under which it agrees
     heading: Box | None = None
+    other_base: bool = False  # a name in it is taken as a log to another base than the stated one
 
 
 class Sheet:
@@ -59,7 +63,9 @@ class Sheet:
 
     def _take(self, item: Item, context: Context) -> None:
         ledger, notation = self.ledger, context.step.passage.notation
-        desk = Desk(ledger, notation, context.scope.best, self.chosen)
+        stated: dict[Topic, Hashable] = {} if context.base is None else {LOGARITHMS: context.base}
+        desk = Desk(ledger, notation, context.scope.best, {**self.chosen, **stated})
+        self.intake.editions.enter(context.section, changed=context.changed)
         ledger.negates = context.section in self.flow.negating
         timed = desk.model.timed
         ledger.timeless = not timed or context.section in self.flow.eventful
@@ -117,17 +123,22 @@ class Sheet:
             found,
             context,
             editions.current,
+            editions.stretch,
             editions.is_mixed,
-            desk.example.has(Law.MOVE),
+            desk.example.has(Law.MOVE) or bool(self.ledger.network.tables) or context.worded,
             picks,
         )
         self.lines.append(line)
         topics = found.notes[0].topics | found.notes[1].topics
+        guesses = (each for each in map(desk.chosen.get, topics) if isinstance(each, Guess))
+        line.other_base = context.base is not None and any(
+            guess.base not in (None, context.base) for guess in guesses
+        )
         for topic, options in topics.items() if found.match is not Match.AGREES else ():
-            others = [each for each in options if each != self.chosen.get(topic, options[0])]
+            others = [each for each in options if each != desk.chosen.get(topic, options[0])]
             for option in others[: self._retries]:
                 self._retries -= 1
-                otherwise = replace(desk, chosen={**self.chosen, topic: option})
+                otherwise = replace(desk, chosen={**desk.chosen, topic: option})
                 if comparison.compared(otherwise, equation, carried).match is Match.AGREES:
                     line.rivals.append((topic, option))
         return line

@@ -278,7 +278,8 @@ def _of_a_trellis(desk: Desk, symbol: Symbol, pick: Pick) -> Amount | Picks | No
         return None
     if not arguments:
         return _cells(desk, symbol.name, None, [], pick)
-    if head.accent in _STARS and desk.role(replace(head, accent="")) is Role.STATE:
+    role = desk.role(replace(head, accent=""))
+    if head.accent in _STARS and (role is Role.STATE or (not role and head.text == "q")):
         return _decoded(desk, symbol)
     if head.text == "\\alpha" and len(symbol.arguments(1)) == 1:
         arguments = symbol.arguments(1)

@@ -227,6 +227,79 @@ def test_a_long_viterbi_trellis():
     assert verdicts(MATRICES, *lines) == "definition verified verified verified"
 
 
+CHAIN = r"""
+# A Markov chain
+
+$$P = \begin{pmatrix} 0.6 & 0.4 \\ 0.2 & 0.8 \end{pmatrix}$$
+
+$$p_{11}^{(2)} = 0.44$$
+"""
+
+
+@pytest.mark.parametrize("words", ["Once the model is trained, ", "With re-estimated tables, "])
+def test_words_put_the_numbers_in_doubt(words):
+    stale, fresh = r"$\alpha_2(1) = 0.0904$", r"$\alpha_3(1) = 0.0123$"
+    assert verdicts(CONFIRMED, words + stale) == "unchecked"
+    assert verdicts(CONFIRMED, words + fresh) == "unchecked"
+    assert verdicts(CONFIRMED, words + fresh, "## Next", stale) == "unchecked unchecked"
+    again = r"\alpha_3(2) = 0.028584"
+    assert verdicts(CONFIRMED, words + stale, again, fresh) == "verified verified refuted"
+
+
+def test_numbers_from_under_another_heading_must_be_borne_out():
+    old, new = "p_{22}^{(2)} = 0.72", "p_{12}^{(2)} = 0.18"
+    assert verdicts(CHAIN, "## Lamps", new) == "unchecked"
+    assert verdicts(CHAIN, "## Lamps", old, new) == "unchecked unchecked"
+    assert verdicts(CHAIN, "## Lamps\nOne flips with probability 0.1.", old) == "unchecked"
+    assert verdicts(CHAIN, "## Two steps", old) == "verified"
+    more = "p_{21}^{(2)} = 0.28"
+    assert verdicts(CHAIN, "## Two steps", old, more, new) == "verified verified refuted"
+
+
+@pytest.mark.parametrize("between", ["", "## Moods\n"])
+def test_the_rows_of_two_examples_are_not_merged(between):
+    entries = (
+        r"$P(X_t = u \mid X_{t-1} = u) = 0.9$, $P(X_t = v \mid X_{t-1} = v) = 0.7$, "
+        r"$P(X_t = u \mid X_{t-1} = v) = 0.3$."
+    )
+    found = hmmproof.check(f"{CHAIN}\n{between}\n{entries}\n").steps
+    assert "refuted" not in [step.verdict for step in found]
+
+
+def test_a_base_in_words():
+    bits, nats = r"$\log 0.3 = -1.737$", r"$\log 0.3 = -1.204$, $\log 0.2 = -1.609$"
+    assert verdicts("Logarithms are to base two.\n", bits, nats) == "verified unchecked unchecked"
+    assert verdicts("# One\nThis is in bits.\n\n# Two\n", nats) == "verified verified"
+    assert verdicts("# One\nAll logs have base 2.\n\n# Two\n", bits) == "verified"
+
+
+def test_a_result_is_not_taken_for_a_given_number():
+    test = r"$P(S) = 20\%$, $P(+ \mid S) = 80\%$, $P(+ \mid \neg S) = 30\%$" + "\n"
+    assert verdicts(test, r"P(S \mid +) = 40\%") == "verified"
+    assert verdicts(test, r"P(S \mid +) = 80\%") == "unchecked"
+    lamp = "# A Markov chain\n\nA lit lamp stays lit with probability 0.9.\n"
+    assert verdicts(lamp, r"P(X_2 = D \mid X_1 = L) = 0.9") == "unchecked"
+
+
+def test_a_best_state_and_an_estimate_are_claims():
+    assert verdicts(CONFIRMED, "q_3^* = 1") in ("unchecked", "refuted")
+    assert verdicts("# A Markov chain\n", r"\hat p_{UV} = \frac25") == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("text", "left", "right"),
+    [
+        (r"A = \begin{pmatrix} 0.5 & 0.5 \\ 0.3 & 0.8 \end{pmatrix}", "11/10", "1"),
+        (r"(0.1, 0.2) \propto (0.9, 0.2)", "/3", "/11"),
+        (r"\ln 0.3 = -1.504", "-120397280433/100000000000", "-188/125"),
+    ],
+)
+def test_a_counterexample_holds_plain_fractions(text, left, right):
+    (step,) = steps("# An HMM\n", f"$${text}$$")
+    assert step.counterexample.left.endswith(left)
+    assert step.counterexample.right.endswith(right)
+
+
 MANUAL = (Path(__file__).parents[3] / "docs/worked.md").read_text(encoding="utf-8")
 
 
