@@ -32,7 +32,7 @@ _TOKEN = re.compile(r"\\[A-Za-z]+|\S")
 _SHOWN = 120  # characters of a step, in a message
 
 
-class Finding(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True):
+class Record(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True):
     """It has no line, so that it may move within its file."""
 
     step: str
@@ -48,7 +48,7 @@ class Finding(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=Tru
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
     format: int
-    findings: dict[str, list[Finding]] = {}
+    findings: dict[str, list[Record]] = {}
 
 
 class Baseline:
@@ -88,9 +88,9 @@ class Baseline:
         save(self.path, "\n".join([_HEADER, *tables]).encode())
         return sum(map(len, self._findings.values()))
 
-    def _present(self, files: Iterable[FileReport]) -> dict[str, list[Finding]]:
+    def _present(self, files: Iterable[FileReport]) -> dict[str, list[Record]]:
         """A file that several documents include has the findings of each, and none twice."""
-        present: dict[str, list[Finding]] = {}
+        present: dict[str, list[Record]] = {}
         for file in (file for file in files if not file.error):
             known = present.setdefault(self._name(file), [])
             known += _beyond(filter(None, map(_finding, file.steps)), known)
@@ -101,7 +101,7 @@ class Baseline:
         return unicodedata.normalize("NFC", _encodable(Path(name).as_posix()))
 
 
-def _parsed(text: str) -> dict[str, list[Finding]]:
+def _parsed(text: str) -> dict[str, list[Record]]:
     table = tomllib.loads(text.removeprefix("\ufeff"))
     if "format" not in table:
         raise ValueError("it has no format number")
@@ -110,7 +110,7 @@ def _parsed(text: str) -> dict[str, list[Finding]]:
     return msgspec.convert(table, _File).findings
 
 
-def _finding(step: Step) -> Finding | None:
+def _finding(step: Step) -> Record | None:
     """A fault of the tool is never excused, and a step that is marked to fail needs no excuse."""
     found = step.verdict.fails or step.verdict is Verdict.UNCHECKED
     if not found or step.bug or step.expected is not None:
@@ -121,10 +121,10 @@ def _finding(step: Step) -> Finding | None:
     unseen = ascii([_TOKEN.findall(left.latex), _TOKEN.findall(right.latex), step.digest])
     digest = hashlib.sha256(unseen.encode()).hexdigest()[:12]
     text = _encodable(" ".join(text.split()))
-    return Finding(text, step.verdict.value, digest, step.code or "")  # type: ignore[arg-type]
+    return Record(text, step.verdict.value, digest, step.code or "")  # type: ignore[arg-type]
 
 
-def _beyond(findings: Iterable[Finding], others: Iterable[Finding]) -> list[Finding]:
+def _beyond(findings: Iterable[Record], others: Iterable[Record]) -> list[Record]:
     """Each of the others accounts for one equal finding, so a second copy is left over."""
     spare, left_over = Counter(other.key for other in others), []
     for finding in findings:
@@ -134,7 +134,7 @@ def _beyond(findings: Iterable[Finding], others: Iterable[Finding]) -> list[Find
     return left_over
 
 
-def _excused(file: FileReport, recorded: list[Finding]) -> Iterator[Step]:
+def _excused(file: FileReport, recorded: list[Record]) -> Iterator[Step]:
     spare = Counter(finding.key for finding in recorded)
     for step in file.steps:
         if (finding := _finding(step)) and spare[finding.key]:
@@ -143,7 +143,7 @@ def _excused(file: FileReport, recorded: list[Finding]) -> Iterator[Step]:
         yield step
 
 
-def _mended(finding: Finding) -> Problem:
+def _mended(finding: Record) -> Problem:
     step = finding.step[:_SHOWN] + "..." * (len(finding.step) > _SHOWN)
     return Problem(
         f"the baseline's {finding.verdict} step `{step}` is mended, changed or gone; "
@@ -151,7 +151,7 @@ def _mended(finding: Finding) -> Problem:
     )
 
 
-def _table(name: str, finding: Finding) -> str:
+def _table(name: str, finding: Record) -> str:
     fields = (key for key in ("step", "verdict", "code", "digest") if getattr(finding, key))
     lines = (
         f"{key} = {_string(getattr(finding, key))}\n" for key in dict.fromkeys(["step", *fields])

@@ -12,7 +12,7 @@ from typing import Any
 from .baseline import Baseline
 from .job import Job, Progress, Reports, cause
 from .outcome import Outcome
-from .selection import Document, select
+from .selection import Selected, select
 from .settings import Flags, Projects, codec, declarations_for
 from .symbolic.notation.declarations import Declarations
 from .symbolic.report import FileReport
@@ -120,7 +120,7 @@ class Run:
             self._results = self.decide(self.documents)
         return self._results
 
-    def decide(self, documents: Sequence[Document]) -> list[Reports]:
+    def decide(self, documents: Sequence[Selected]) -> list[Reports]:
         jobs = [document.job for document in documents if isinstance(document.job, Job)]
         found = self._run(jobs)
         return [

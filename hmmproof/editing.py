@@ -19,7 +19,7 @@ _BETWEEN = re.compile(r"[\s,:]*")
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _BIG_ENDIAN = {"utf-16": codecs.BOM_UTF16_BE, "utf-32": codecs.BOM_UTF32_BE}
 
-Edit = tuple[int | None, Replacement]  # with its cell, in a notebook
+TextEdit = tuple[int | None, Replacement]  # with its cell, in a notebook
 
 
 class Uneditable(Exception):
@@ -52,7 +52,7 @@ class Saved:
         raise Uneditable(f"saving it as {self.encoding} would change other characters")
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
+def edited(text: str, edits: Iterable[TextEdit]) -> str:
     """Of a file. Raises `Uneditable`."""
     by_cell: dict[int | None, list[Replacement]] = {}
     for cell, replacement in edits:
@@ -62,7 +62,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
     return _in_notebook(text, {cell: found for cell, found in by_cell.items() if cell})
 
 
-def overlap(one: Edit, other: Edit) -> bool:
+def overlap(one: TextEdit, other: TextEdit) -> bool:
     """Two that only touch count too, since their order would be a guess."""
     (cell, a), (other_cell, b) = one, other
     return (

@@ -15,7 +15,7 @@ from .symbolic.engines.distribution import Distribution, Outcome
 from .symbolic.engines.factored import Factored
 from .symbolic.engines.numbers import Number, Undefined, reciprocal
 from .symbolic.engines.parameters import Parameters, Row, RowKey
-from .symbolic.model import Place
+from .symbolic.model import Site
 
 Expr = Any
 MOST_PATHS = 100_000
@@ -94,11 +94,11 @@ def conditional(distribution: Distribution, events: Outcome, given: Outcome) -> 
     return distribution.probability(given | events) * scale
 
 
-def factors_at(parameters: Parameters, outcome: Outcome, places: Iterable[Place]) -> Expr:
+def factors_at(parameters: Parameters, outcome: Outcome, places: Iterable[Site]) -> Expr:
     """The product of the factors of some variables at an outcome, left unexpanded."""
     model = parameters.model
 
-    def entry(place: Place) -> Number:
+    def entry(place: Site) -> Number:
         indices = [outcome[at] for at in (*model.parents(place), place)]
         return parameters.entry(model.factor(place), indices, place[1])
 

@@ -14,7 +14,7 @@ from os.path import realpath
 from pathlib import Path
 
 from .checking import Run
-from .editing import CHANGED, Edit, Saved, Uneditable, edited, overlap
+from .editing import CHANGED, Saved, TextEdit, Uneditable, edited, overlap
 from .job import Reports
 from .saving import save
 from .selection import read
@@ -33,7 +33,7 @@ class _Address:
 
 
 @dataclass
-class Mended:
+class FixedFile:
     """One file."""
 
     name: str
@@ -41,7 +41,7 @@ class Mended:
     text: str
     steps: list[Step] = field(default_factory=list)  # as they were before their fixes
 
-    def with_edits(self, edits: Iterable[Edit]) -> str:
+    def with_edits(self, edits: Iterable[TextEdit]) -> str:
         """Its text after more edits. Raises `Uneditable`, also if that could not be saved."""
         text = edited(self.text, edits)
         self.saved.encoded(text)
@@ -66,19 +66,19 @@ class Fixer:
     def __init__(self, run: Run, piped: Mapping[Path, bytes]) -> None:
         self._run, self._results = run, list(run.results())
         self._piped = {realpath(path): data for path, data in piped.items()}
-        self._files: dict[str, Mended] = {}  # by real path
+        self._files: dict[str, FixedFile] = {}  # by real path
         self.refused: dict[str, str] = {}  # why a file cannot take its fixes
 
-    def mend(self) -> list[Mended]:
+    def mend(self) -> list[FixedFile]:
         """The safe fixes. One may reveal another."""
         wanted = list(self._wanted())
         while self._attempt_in_parts(wanted):
             pass
         return [file for file in self._files.values() if file.steps]
 
-    def suggest(self) -> list[Mended]:
+    def suggest(self) -> list[FixedFile]:
         """For a patch that a person will read: every fix, and of two that overlap the first."""
-        chosen: dict[str, list[Edit]] = {}
+        chosen: dict[str, list[TextEdit]] = {}
         for address in self._wanted():
             step = self._file(address).steps[address.step]
             if step.fix and (file := self._opened(address)):
@@ -132,7 +132,7 @@ class Fixer:
 
     def _attempt(self, addresses: list[_Address]) -> bool:
         """Keeps the fixes if they are safe together."""
-        fixes: dict[str, dict[tuple[Edit, ...], Step]] = {}
+        fixes: dict[str, dict[tuple[TextEdit, ...], Step]] = {}
         for address in addresses:
             if not (file := self._opened(address)):
                 return False
@@ -158,7 +158,7 @@ class Fixer:
             self._files[real].steps += found.values()
         return True
 
-    def _opened(self, address: _Address) -> Mended | None:
+    def _opened(self, address: _Address) -> FixedFile | None:
         name = self._file(address).path
         if (real := realpath(name)) not in self._files:
             encoding = self._run.documents[address.document].settings.encoding
@@ -168,7 +168,7 @@ class Fixer:
             except (OSError, Unreadable):
                 self.refused[name] = CHANGED
                 return None
-            self._files[real] = Mended(name, saved, saved.text)
+            self._files[real] = FixedFile(name, saved, saved.text)
         return self._files[real]
 
     def _checked_again(self, texts: dict[str, str], changed: set[str]) -> dict[int, Reports]:
@@ -182,7 +182,7 @@ class Fixer:
         return dict(zip(documents, run.decide(list(documents.values())), strict=True))
 
 
-def _edits(step: Step) -> tuple[Edit, ...]:
+def _edits(step: Step) -> tuple[TextEdit, ...]:
     assert step.fix
     return tuple((step.cell, replacement) for replacement in step.fix.replacements)
 

@@ -12,7 +12,7 @@ import click
 
 from .checking import Report, Run, check_snippet
 from .editing import Saved, Uneditable
-from .fixing import Fixer, Mended
+from .fixing import FixedFile, Fixer
 from .outcome import UNREADABLE
 from .render.words import counted, harmless, location
 from .selection import shortest
@@ -153,7 +153,7 @@ def _note(settings: Settings, text: str) -> None:
         _say(text)
 
 
-def _print_fixes(file: Mended, settings: Settings) -> None:
+def _print_fixes(file: FixedFile, settings: Settings) -> None:
     for step in file.steps:
         assert step.fix
         where = location(FileReport(file.name), step.cell, step.place)

@@ -39,7 +39,7 @@ from .symbolic.engines.parameters import (
     symbolic_parameters,
     width,
 )
-from .symbolic.explain.factors import Heading, headings
+from .symbolic.explain.factors import TableHead, headings
 from .symbolic.explain.models import describe
 from .symbolic.explain.show import Printer, plain
 from .symbolic.lettering import Lettering
@@ -100,7 +100,7 @@ class ModelJoint:
     def tables(self) -> dict[str, Expr]:
         """An array for each factor. Its axes are the parents as named, and then the child."""
 
-        def array(heading: Heading) -> Expr:
+        def array(heading: TableHead) -> Expr:
             rows = [self._parameters.source(key) for key in heading.keys(self._shape)]
             entries = [expression(entry) for row in rows for entry in row]
             return sympy.Array(entries, (*map(self._shape.size, heading.sorts), len(rows[0])))
@@ -207,7 +207,9 @@ class ModelJoint:
 
         return Parameters(self._model, self._shape, row)
 
-    def _rows(self, name: str, table: Any, heading: Heading, axes: list[int]) -> dict[RowKey, Row]:
+    def _rows(
+        self, name: str, table: Any, heading: TableHead, axes: list[int]
+    ) -> dict[RowKey, Row]:
         sizes = [self._shape.size(heading.sorts[axis]) for axis in axes]
         sizes.append(width(self._model, self._shape, heading.factor))
 

@@ -55,13 +55,13 @@ class Documents:
     def _is_named_document(self, path: Path) -> bool:
         return path in self._named and path.suffix != ".py" and path.is_file()
 
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Document | None:
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> DocumentFile | None:
         """A file that is named, and included by another, is collected with no tests of its own."""
         if file_path not in self._reports and not self._is_named_document(file_path):
             return None
         self._met.add(file_path)
         reports = self._reports.get(file_path, [])
-        return Document.from_parent(parent, path=file_path, reports=reports)
+        return DocumentFile.from_parent(parent, path=file_path, reports=reports)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(
@@ -70,7 +70,9 @@ class Documents:
         """Adds the documents in folders that pytest does not enter, such as `build`."""
         for path, reports in self._reports.items():
             if path not in self._met and not self._is_ignored(path):
-                items += session.genitems(Document.from_parent(session, path=path, reports=reports))
+                items += session.genitems(
+                    DocumentFile.from_parent(session, path=path, reports=reports)
+                )
 
     def _is_ignored(self, path: Path) -> bool:
         here, option = self._config.invocation_params.dir, self._config.getoption
@@ -82,7 +84,7 @@ class Documents:
         )
 
 
-class Document(pytest.File):
+class DocumentFile(pytest.File):
     def __init__(self, *, reports: list[Report], **arguments: Any) -> None:
         super().__init__(**arguments)
         self._reports = reports

@@ -24,7 +24,7 @@ _TOP = 2000  # characters
 
 
 @dataclass(frozen=True)
-class Document:
+class Selected:
     """A file that is checked as a whole, with those that it includes."""
 
     path: Path
@@ -47,7 +47,7 @@ class Document:
         return sorted(shown, key=lambda report: report.path != first[1])
 
 
-def read(path: Path, projects: Projects) -> Document:
+def read(path: Path, projects: Projects) -> Selected:
     settings = projects.or_defaults(path)
     project = Project(str(path), settings.encoding)
     job: Job | str
@@ -60,16 +60,16 @@ def read(path: Path, projects: Projects) -> Document:
     included: dict[str, set[str]] = {}
     for *way, file in project.included:
         included.setdefault(realpath(file), set()).update(map(realpath, way))
-    return Document(path, settings, job, included)
+    return Selected(path, settings, job, included)
 
 
-def select(paths: Sequence[Path], projects: Projects) -> list[Document]:
+def select(paths: Sequence[Path], projects: Projects) -> list[Selected]:
     """A file that another includes is checked there, in its whole document's notation."""
     asked: dict[str, Path] = {}
     for path in (found for named in paths for found in _found(named, projects)):
         asked.setdefault(realpath(path), path)
     read_once = cache(lambda real: read(asked.get(real) or shortest(Path(real)), projects))
-    documents: dict[str, Document] = {}
+    documents: dict[str, Selected] = {}
     for real, path in asked.items():
         documents[real] = read_once(real)
         for main in map(realpath, _main_files(path, documents[real].settings)):
@@ -117,13 +117,13 @@ def _is_latex(path: Path) -> bool:
     return path.suffix.lower() in files.LATEX
 
 
-def _might_include(main: Document, path: Path) -> bool:
+def _might_include(main: Selected, path: Path) -> bool:
     """A chapter must not pass alone, in other notation, only because its main file is broken."""
     unread = isinstance(main.job, str) and not main.included
     return unread and main.path.suffix == path.suffix and realpath(main.path) != realpath(path)
 
 
-def _outermost(documents: dict[str, Document]) -> set[str]:
+def _outermost(documents: dict[str, Selected]) -> set[str]:
     """Of files that include one another in a circle, the one that includes most stays."""
     inner = {real for document in documents.values() for real in document.included}
     kept: set[str] = set()
@@ -135,7 +135,7 @@ def _outermost(documents: dict[str, Document]) -> set[str]:
     return kept
 
 
-def _shown(document: Document, asked: dict[str, Path], projects: Projects) -> dict[str, str]:
+def _shown(document: Selected, asked: dict[str, Path], projects: Projects) -> dict[str, str]:
     """The files that were asked for, and those that they include, unless these are excluded."""
     own = realpath(document.path)
     shown = {real: str(asked[real]) for real in (own, *document.included) if real in asked}

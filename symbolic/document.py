@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .gaps import Slip, Unclear
 from .interpretation import factors
-from .interpretation.settings import Content
+from .interpretation.settings import SectionContent
 from .marks import Marks
 from .model import BadModel, Model
 from .notation.cues import DISPLAY, Words
@@ -77,7 +77,7 @@ class Document:
             elif isinstance(item, Directive) and not (self.marks if judged else Marks()).take(item):
                 self._obey(item)
 
-    def read(self, *, on_topic: bool) -> tuple[dict[Section, Content], list[Passage]]:
+    def read(self, *, on_topic: bool) -> tuple[dict[Section, SectionContent], list[Passage]]:
         """What each section holds, and the formulas that only mention something.
 
         `on_topic`: the formulas are about an HMM even if nothing in them shows it.
@@ -86,7 +86,7 @@ class Document:
         chains = dict(self._parted())
         homes = {chain: section for section, own in chains.items() for chain in own}
         notation = notations(chains, self.declarations.letters, on_topic=on_topic)
-        contents = {section: Content(notation[section].letters, []) for section in chains}
+        contents = {section: SectionContent(notation[section].letters, []) for section in chains}
         arrays: dict[Name, tuple[Sort, ...]] = {}
         supposed: dict[Section, tuple[Nodes, ...]] = {}
         mentions: list[Passage] = []

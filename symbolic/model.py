@@ -18,7 +18,7 @@ from .limits import MODEL_LAG, MODEL_PARENTS, MODEL_VARIABLES
 if TYPE_CHECKING:
     from .terms import Claim, Term
 
-Place = tuple[str, int]  # a variable at a time; one that has no time stands at time 0
+Site = tuple[str, int]  # a variable at a time; one that has no time stands at time 0
 
 
 class BadModel(ValueError):
@@ -141,12 +141,12 @@ class Model:
         variable = self.named[name]
         return range(variable.first, length + 1) if variable.timed else range(1)
 
-    def places(self, length: int) -> list[Place]:
+    def places(self, length: int) -> list[Site]:
         """Every variable at each of its times, parents first."""
         places = [(v.name, time) for v in self.variables for time in self.times(v.name, length)]
         return sorted(places, key=lambda place: place[1])
 
-    def sources(self, parent: Parent, time: int) -> list[Place]:
+    def sources(self, parent: Parent, time: int) -> list[Site]:
         """Where one parent of a variable at `time` stands; nowhere if before the sequence."""
         variable = self.named[parent.variable]
         if not variable.timed:
@@ -155,12 +155,12 @@ class Model:
         first = variable.first if parent.past else max(last, variable.first)
         return [(variable.name, earlier) for earlier in range(first, last + 1)]
 
-    def parents(self, place: Place) -> list[Place]:
+    def parents(self, place: Site) -> list[Site]:
         return [
             at for parent in self.named[place[0]].parents for at in self.sources(parent, place[1])
         ]
 
-    def factor(self, place: Place) -> Factor:
+    def factor(self, place: Site) -> Factor:
         variable = self.named[place[0]]
         parents = tuple(parent for parent in variable.parents if self.sources(parent, place[1]))
         return _factor(variable.name, parents)
@@ -183,7 +183,7 @@ class Model:
         used = Counter(map(self.factor, self.places(self.longest_lag)))
         return {f for f, count in used.items() if count > 1 and f != self.named[f.child].factor}
 
-    def ancestors(self, places: Iterable[Place]) -> list[Place]:
+    def ancestors(self, places: Iterable[Site]) -> list[Site]:
         """These places and all that they depend on, parents first."""
         found, pending = set(places), list(places)
         while pending:

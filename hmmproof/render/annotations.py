@@ -6,27 +6,27 @@ from collections.abc import Iterator
 
 from ..outcome import Outcome
 from . import words
-from .entries import Finding, Rank, findings
+from .entries import Rank, Shown, findings
 
 
-def in_order(report: Outcome) -> list[Finding]:
+def in_order(report: Outcome) -> list[Shown]:
     """What is surely wrong goes first, since GitHub shows only the first ten of each level."""
     found = (finding for file in report.files for finding in findings(file))
     return sorted(found, key=lambda finding: finding.rank)
 
 
-def level(finding: Finding, report: Outcome) -> str:
+def level(finding: Shown, report: Outcome) -> str:
     lenient = finding.rank is Rank.UNCHECKED and report.allow_unchecked
     return "warning" if lenient or finding.rank is Rank.WARNING else "error"
 
 
-def kind(finding: Finding) -> str:
+def kind(finding: Shown) -> str:
     if finding.rank is Rank.ERROR:
         return "unmet mark" if finding.place else "unreadable"
     return finding.label
 
 
-def details(finding: Finding) -> Iterator[str]:
+def details(finding: Shown) -> Iterator[str]:
     if not (step := finding.step):
         return
     for label, side in ("left", step.left), ("right", step.right):

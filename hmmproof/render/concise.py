@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..outcome import Outcome
 from . import words
 from .annotations import in_order
-from .entries import Finding
+from .entries import Shown
 
 
 def as_concise(report: Outcome, *, quiet: bool = False) -> str:
@@ -15,7 +15,7 @@ def as_concise(report: Outcome, *, quiet: bool = False) -> str:
     return "\n".join(map(words.harmless, lines))
 
 
-def _line(finding: Finding) -> str:
+def _line(finding: Shown) -> str:
     fix = finding.step and finding.step.fix
     code = finding.step and finding.step.code
     line = f"{finding.location}: {finding.label}{f'[{code}]' if code else ''}: {finding.message}"

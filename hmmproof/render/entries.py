@@ -20,7 +20,7 @@ class Rank(IntEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Shown:
     """A step that did not pass, a warning, or a fault of a file."""
 
     rank: Rank
@@ -39,25 +39,25 @@ class Finding:
         return words.location(self.file, self.cell, self.place) if self.place else self.file.path
 
 
-Entry = list[Finding]
+Group = list[Shown]
 
 
-def findings(file: FileReport) -> Iterator[Finding]:
+def findings(file: FileReport) -> Iterator[Shown]:
     if file.error:
-        yield Finding(Rank.ERROR, file.error, file)
+        yield Shown(Rank.ERROR, file.error, file)
     for step in file.steps:
         if step.needs_attention:
             rank = Rank.FALSE if step.failed else Rank.UNCHECKED
-            yield Finding(rank, step.message, file, step.cell, step.place, step)
+            yield Shown(rank, step.message, file, step.cell, step.place, step)
         for warning in step.warnings:
-            yield Finding(Rank.WARNING, warning.message, file, step.cell, warning.place)
+            yield Shown(Rank.WARNING, warning.message, file, step.cell, warning.place)
     for rank, problems in (Rank.ERROR, file.problems), (Rank.WARNING, file.warnings):
-        yield from (Finding(rank, each.message, file, each.cell, each.place) for each in problems)
+        yield from (Shown(rank, each.message, file, each.cell, each.place) for each in problems)
 
 
-def entries(report: Outcome) -> list[Entry]:
+def entries(report: Outcome) -> list[Group]:
     """False steps keep their order. Of the others, the cause with most steps comes first."""
-    found: dict[Hashable, Entry] = {}
+    found: dict[Hashable, Group] = {}
     for finding in (finding for file in report.files for finding in findings(file)):
         own = cause(finding.step) if finding.step else finding.message
         shared = finding.place and finding.rank is not Rank.FALSE
@@ -76,7 +76,7 @@ def cause(step: Step) -> Hashable:
     return step.message, step.left.latex, step.relation, step.right.latex, step.condition
 
 
-def places(found: Entry) -> str:
+def places(found: Group) -> str:
     """Such as `a.md lines 3, 9; b.ipynb cell 2 line 1`."""
     parts = []
     for (path, cell), group in groupby(found, lambda each: (each.file.path, each.cell)):

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..outcome import Outcome
 from . import words
 from .annotations import details, in_order, kind, level
-from .entries import Finding
+from .entries import Shown
 from .repository import in_repository, line_in_json
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
@@ -23,7 +23,7 @@ def as_github(report: Outcome, *, quiet: bool = False) -> str:
     return "\n".join(lines)
 
 
-def _command(finding: Finding) -> str:
+def _command(finding: Shown) -> str:
     path, cell, place = Path(finding.file.path), finding.cell, finding.place
     properties: dict[str, object] = {"file": in_repository(path).as_posix()}
     if place and not cell:

@@ -11,7 +11,7 @@ from itertools import groupby
 from ..outcome import FAILED, PASSED, UNDECIDED, UNREADABLE, Outcome
 from ..symbolic.report import FileReport, Step, Verdict
 from . import rows, words
-from .entries import Entry, Rank, cause, entries, findings, places
+from .entries import Group, Rank, cause, entries, findings, places
 from .markup import Content, Markup, source, tag
 
 _SHORT_REPORT = 25  # steps; in a longer output the failures would be hard to find
@@ -87,13 +87,13 @@ def _outcome(report: Outcome) -> Content:
     return tag("div.outcome", rows.badge(*outcome), " ", tag("span", summary))
 
 
-def _by_rank(found: Sequence[Entry]) -> Iterator[tuple[Rank, list[tuple[int, Entry]]]]:
+def _by_rank(found: Sequence[Group]) -> Iterator[tuple[Rank, list[tuple[int, Group]]]]:
     """Each entry with its number on the page."""
     for rank, group in groupby(enumerate(found, 1), lambda numbered: numbered[1][0].rank):
         yield rank, list(group)
 
 
-def _index(report: Outcome, found: Sequence[Entry]) -> Markup:
+def _index(report: Outcome, found: Sequence[Group]) -> Markup:
     """Each false step, then each other part of the page, then each file."""
 
     def line(target: str, name: str, text: Content) -> Markup:
@@ -119,13 +119,13 @@ def _index(report: Outcome, found: Sequence[Entry]) -> Markup:
     return tag("nav", tag("ul", lines), aria_label="Index")
 
 
-def _attention(found: Sequence[Entry]) -> Iterator[Markup]:
+def _attention(found: Sequence[Group]) -> Iterator[Markup]:
     for rank, group in _by_rank(found):
         cards = (tag("div.entry", _entry(entry), id=f"entry-{n}") for n, entry in group)
         yield tag("section", tag("h2", _TITLES[rank]), cards, id=rank.name.lower())
 
 
-def _entry(entry: Entry) -> Content:
+def _entry(entry: Group) -> Content:
     """A false step is shown in full. Any other cause takes one line until it is opened."""
     first, *others = entry
     also = tag("div.location", f"also at {places(others)}") if others else None

@@ -14,7 +14,7 @@ from ..outcome import UNREADABLE, Outcome
 from ..symbolic.report import Fix, Replacement
 from . import words
 from .annotations import details, in_order, kind, level
-from .entries import Finding
+from .entries import Shown
 from .repository import in_repository, line_in_json
 
 _SCHEMA = (
@@ -57,12 +57,12 @@ def as_sarif(report: Outcome) -> str:
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1)
 
 
-def _rule(finding: Finding) -> str:
+def _rule(finding: Shown) -> str:
     code = finding.step and finding.step.code
     return kind(finding).replace(" ", "-") + f"/{code}" * bool(code)
 
 
-def _result(finding: Finding, severity: str, rules: list[str]) -> _Json:
+def _result(finding: Shown, severity: str, rules: list[str]) -> _Json:
     artifact, place = {"uri": _uri(Path(finding.file.path))}, finding.place
     cell = f"cell {finding.cell}, line {place.line}: " if finding.cell and place else ""
     lines = map(_as_text, (cell + finding.message, *details(finding)))
@@ -91,7 +91,7 @@ def _uri(path: Path) -> str:
     return path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
 
 
-def _region(finding: Finding) -> _Json:
+def _region(finding: Shown) -> _Json:
     """GitHub wants one for every result."""
     if not (place := finding.place):
         return {"startLine": 1}

@@ -12,7 +12,7 @@ from rich.text import Text
 from ..outcome import Outcome
 from ..symbolic.report import FileReport, Place, Step, Verdict
 from . import words
-from .entries import Entry, Rank, entries, findings, places
+from .entries import Group, Rank, entries, findings, places
 from .words import harmless
 
 _COLOURS = {
@@ -61,7 +61,7 @@ def _every_step(file: FileReport, width: int) -> Iterator[Text]:
         yield from _entry([finding], width)
 
 
-def _entry(entry: Entry, width: int) -> Iterator[Text]:
+def _entry(entry: Group, width: int) -> Iterator[Text]:
     first, *others = entry
     colour = "yellow" if first.rank is Rank.WARNING else "red"
     if not first.place:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ..checking import Run
-from ..fixing import Fixer, Mended
+from ..fixing import FixedFile, Fixer
 from ..job import Job, Reports
-from ..selection import Document
+from ..selection import Selected
 from ..symbolic.report import FileReport
 from ..symbolic.sources.project import unsaved
 
@@ -51,7 +51,7 @@ class Analysis(Run):
             # There is none if it is excluded, and several if several main files include it.
             self.files = [file for file in self.report().files if file.path == str(path)]
 
-    def decide(self, documents: Sequence[Document]) -> list[Reports]:
+    def decide(self, documents: Sequence[Selected]) -> list[Reports]:
         return [
             self._known.of(document.job, self._go_on)
             if isinstance(document.job, Job)
@@ -59,7 +59,7 @@ class Analysis(Run):
             for document in documents
         ]
 
-    def mended(self) -> Mended | None:
+    def mended(self) -> FixedFile | None:
         """The file as `--fix` would leave it, if that changes it."""
         try:
             data = self._texts[self._path].removeprefix("\ufeff").encode(self.settings.encoding)

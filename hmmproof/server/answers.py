@@ -10,11 +10,11 @@ from lsprotocol import types as lsp
 
 from ..editing import Uneditable, edited
 from ..render import words
-from ..render.entries import Finding, Rank, findings
+from ..render.entries import Rank, Shown, findings
 from ..render.words import harmless
 from ..symbolic.report import Step
 from .analysis import Analysis
-from .text import Span, Text
+from .text import Text, TextSpan
 
 QUICK_FIX, FIX_ALL = "quickfix", "source.fixAll.hmmproof"
 _NAMED_LINE = re.compile(r"line (\d+): ")
@@ -33,7 +33,7 @@ def diagnostics(analysis: Analysis, text: Text) -> list[lsp.Diagnostic]:
     found: dict[object, lsp.Diagnostic] = {}  # two main files may say the same of one chapter
     for file in analysis.files:
         recorded = (
-            Finding(Rank.WARNING, f"in the baseline: {step.message}", file, None, step.place, step)
+            Shown(Rank.WARNING, f"in the baseline: {step.message}", file, None, step.place, step)
             for step in file.steps
             if step.in_baseline
         )
@@ -48,7 +48,7 @@ def failure(message: str, text: Text) -> lsp.Diagnostic:
     return lsp.Diagnostic(where, harmless(message), severity, source="hmmproof")
 
 
-def _diagnostic(finding: Finding, analysis: Analysis, text: Text) -> lsp.Diagnostic:
+def _diagnostic(finding: Shown, analysis: Analysis, text: Text) -> lsp.Diagnostic:
     step, named = finding.step, _NAMED_LINE.match(finding.message)
     if step and step.in_baseline:
         severity = lsp.DiagnosticSeverity.Hint
@@ -95,7 +95,7 @@ def hover(analysis: Analysis, text: Text, at: lsp.Position, *, markdown: bool) -
     return lsp.Hover(content, text.range(span))
 
 
-def _extent(step: Step, text: Text) -> Span:
+def _extent(step: Step, text: Text) -> TextSpan:
     """From its left side on, unless prose or a paragraph's end stands between the two."""
     start, end = text.span(step.right)
     first, last = text.span(step.left)

@@ -13,7 +13,7 @@ from ..editing import end_of
 from ..symbolic.report import Place, Replacement, Side
 from ..symbolic.sources.project import with_plain_newlines
 
-Span = tuple[int, int]
+TextSpan = tuple[int, int]
 
 
 class Text:
@@ -23,7 +23,7 @@ class Text:
         self.source, self._units = source, codec.client_num_units
         self._starts = [0, *(end.end() for end in re.finditer(r"\r\n|\r|\n", source))]
 
-    def span(self, part: Place | Side) -> Span:
+    def span(self, part: Place | Side) -> TextSpan:
         end = end_of(Replacement(part.line, part.column, part.text, ""))
         return self._offset(part.line, part.column), self._offset(*end)
 
@@ -31,7 +31,7 @@ class Text:
         """The left side of a step may stand in another file."""
         return with_plain_newlines(self.source[slice(*self.span(side))]) == side.text
 
-    def line(self, number: int) -> Span:
+    def line(self, number: int) -> TextSpan:
         """Counting from 1, and without its end."""
         start, following = self._start(number - 1), self._start(number)
         return start, start + len(self.source[start:following].rstrip("\r\n"))
@@ -41,7 +41,7 @@ class Text:
         widths = list(accumulate(map(self._units, self.source[start:end])))
         return start + bisect_right(widths, position.character)
 
-    def range(self, span: Span) -> Range:
+    def range(self, span: TextSpan) -> Range:
         return Range(*map(self._position, span))
 
     def edit_to(self, new: str) -> TextEdit:

@@ -21,7 +21,7 @@ from .evaluate import Evaluator, Key
 from .numbers import Inexact, Undefined
 from .parameters import Parameters, Row, RowKey, row_keys
 
-Item = TypeVar("Item")
+Anything = TypeVar("Anything")
 _MOST_ENTRIES = 40
 UNSATISFIED = "the tool cannot make models that obey the assumptions before it"
 
@@ -60,7 +60,7 @@ def obeys(parameters: Parameters) -> bool:
     return not any(_residuals(parameters, assumptions, parameters.shape.length))
 
 
-def _rotated(items: Sequence[Item], steps: int) -> list[Item]:
+def _rotated(items: Sequence[Anything], steps: int) -> list[Anything]:
     steps %= len(items) or 1
     return [*items[steps:], *items[:steps]]
 

@@ -13,7 +13,7 @@ from itertools import product
 from math import prod
 
 from ..limits import OPEN_OUTCOMES, Budget, TooLarge
-from ..model import Factor, Model, Place
+from ..model import Factor, Model, Site
 from .factored import Factored, Polynomial
 from .numbers import Dual, Number
 from .parameters import Parameters, Row, Shape
@@ -23,26 +23,26 @@ MOST_PATHS = 70_000  # that a public joint lists
 _LISTED_PATHS = 512
 _FEW_STATES, _SHORT = 4, 12  # such a forward pass costs little more than the term that asks for it
 _TOO_MANY = f"a sum holds more values at once than the limit of {OPEN_OUTCOMES:,}"
-Outcome = dict[Place, int]
+Outcome = dict[Site, int]
 
 
 @dataclass(frozen=True)
 class _Move:
     """One variable joins the sum. A path holds the values of the open variables that are kept."""
 
-    place: Place
+    place: Site
     factor: Factor
-    parents: list[Place | int]  # a place in the outcome, or a position in the path
+    parents: list[Site | int]  # a place in the outcome, or a position in the path
     kept: list[int]  # positions in the path, with this variable at its end if it is open
     open: list[str]  # the variables that the path then holds
 
 
 @lru_cache(maxsize=8192)
-def _moves(model: Model, known: frozenset[Place], merge: bool) -> list[_Move]:
+def _moves(model: Model, known: frozenset[Site], merge: bool) -> list[_Move]:
     """With `merge`, a path forgets each variable that no later one depends on."""
     families = {place: model.parents(place) for place in model.ancestors(known)}
     last_use = {at: n for n, parents in enumerate(families.values()) for at in parents}
-    path: list[Place] = []
+    path: list[Site] = []
     moves = []
     for n, (place, parents) in enumerate(families.items()):
         sources = [at if at in known else path.index(at) for at in parents]
@@ -54,7 +54,7 @@ def _moves(model: Model, known: frozenset[Place], merge: bool) -> list[_Move]:
 
 
 @lru_cache(maxsize=8192)
-def _effort(model: Model, shape: Shape, known: frozenset[Place]) -> int:
+def _effort(model: Model, shape: Shape, known: frozenset[Site]) -> int:
     return sum(prod(map(shape.size, move.open)) for move in _moves(model, known, True))
 
 
@@ -96,7 +96,7 @@ def _nested(parameters: Parameters, outcome: Outcome) -> Number:
     It starts with the last variable, so it still checks `eliminated`, which starts with the first.
     """
     model, size = parameters.model, parameters.shape.size
-    read: list[Place] = []  # the open variables that the inner sums depend on
+    read: list[Site] = []  # the open variables that the inner sums depend on
     inner: dict[tuple[int, ...], Number] = {(): 1}
     for place in reversed(model.ancestors(outcome)):
         factor, parents = model.factor(place), model.parents(place)

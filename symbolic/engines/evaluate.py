@@ -12,15 +12,15 @@ from flint import arb, fmpq
 
 from .. import terms as tm
 from ..limits import EVALUATION_STEPS, OPEN_OUTCOMES, Budget, TooLarge
-from ..model import Place
+from ..model import Site
 from ..terms import LENGTH, TIME, Op, Sort
 from . import matrices, numbers
 from .distribution import END, Distribution, Outcome, eliminated, lift
 from .numbers import SMALL_BITS, Dual, Inexact, Number, Outside, Undefined
-from .parameters import Cell, Parameters
+from .parameters import FunctionKey, Parameters
 
 Key = tuple[Sort, str | int]  # a variable by its name, or a place in a sequence by its time
-Scope = dict[Key, int]
+Bindings = dict[Key, int]
 LARGEST_POWER = 200
 _ONE = fmpq(1)
 _SEQUENCE: Key = (TIME, 0)  # which of several sequences is being read
@@ -43,7 +43,7 @@ class Evaluator:
         self.shape = self.versions[0].parameters.shape
         self.model = self.versions[0].parameters.model
 
-    def value(self, term: tm.Term, scope: Scope) -> Number:
+    def value(self, term: tm.Term, scope: Bindings) -> Number:
         self.budget.spend()
         match term:
             case tm.Apply():
@@ -121,7 +121,7 @@ class Evaluator:
             case tm.Use() | tm.Optimum() | tm.Constant():
                 raise Inexact
 
-    def number(self, term: tm.Term, scope: Scope) -> Number:
+    def number(self, term: tm.Term, scope: Bindings) -> Number:
         value = self.value(term, scope)
         if type(value) is not fmpq or value.height_bits() > SMALL_BITS:
             if isinstance(value, frozenset):
@@ -134,23 +134,23 @@ class Evaluator:
         if not condition:
             raise Undefined
 
-    def time(self, time: tm.Time, scope: Scope) -> int:
+    def time(self, time: tm.Time, scope: Bindings) -> int:
         now = time.offset
         if var := time.var:
             now += self.length(scope) if var == LENGTH else scope[TIME, var]
         return now + time.sign * self.time(tm.Time(time.lag), scope) if time.lag else now
 
-    def length(self, scope: Scope) -> int:
+    def length(self, scope: Bindings) -> int:
         return self.shape.length - scope.get(_SHORTER, 0)
 
-    def exists(self, sort: Sort, time: int, scope: Scope) -> None:
+    def exists(self, sort: Sort, time: int, scope: Bindings) -> None:
         if time not in self.model.times(sort, self.length(scope)):
             raise Outside
 
-    def place(self, function: tm.Opaque, scope: Scope) -> Cell:
+    def place(self, function: tm.Opaque, scope: Bindings) -> FunctionKey:
         return function.name, tuple(self.argument(each, scope) for each in function.arguments)
 
-    def argument(self, argument: tm.Time | tm.Index | tm.Path, scope: Scope) -> tuple[int, ...]:
+    def argument(self, argument: tm.Time | tm.Index | tm.Path, scope: Bindings) -> tuple[int, ...]:
         if isinstance(argument, tm.Time):
             return (self.time(argument, scope),)
         if isinstance(argument, tm.Path):
@@ -158,14 +158,14 @@ class Evaluator:
             return tuple(self.look_up((argument.sort, time), scope) for time in times)
         return (self.index(argument, scope),)
 
-    def look_up(self, key: Key, scope: Scope) -> int:
+    def look_up(self, key: Key, scope: Bindings) -> int:
         if key in scope:
             return scope[key]
         if _SEQUENCE in scope and isinstance(key[1], int):
             key = (key[0], key[1] + (self.shape.length + 1) * (1 + scope[_SEQUENCE]))
         return self.choose(key)
 
-    def index(self, index: tm.Index, scope: Scope) -> int:
+    def index(self, index: tm.Index, scope: Bindings) -> int:
         match index:
             case tm.Var(sort, name):
                 return self.look_up((sort, name), scope)
@@ -184,7 +184,7 @@ class Evaluator:
                 self.require(len(best) == 1)  # a tie leaves the choice open
                 return int(min(best)[0])
 
-    def span(self, stretch: tm.Path | tm.Times, scope: Scope) -> range:
+    def span(self, stretch: tm.Path | tm.Times, scope: Bindings) -> range:
         start, stop = self.time(stretch.start, scope), self.time(stretch.stop, scope)
         if start > stop + 1:
             raise Outside
@@ -196,7 +196,7 @@ class Evaluator:
             self.budget.spend((stop - start + 1) // 4)
         return range(start, stop + 1)
 
-    def record(self, events: tuple[tm.Event, ...], scope: Scope, outcome: Outcome) -> bool:
+    def record(self, events: tuple[tm.Event, ...], scope: Bindings, outcome: Outcome) -> bool:
         """Add events to an outcome. False if they contradict it or each other."""
         possible = True
         for event in events:
@@ -227,7 +227,7 @@ class Evaluator:
         self.budget.spend(count // 8)  # also for known values, so that earlier work changes nothing
         return self.weight(outcome, places) * numbers.reciprocal(self.weight({}, places))
 
-    def weight(self, outcome: Outcome, places: list[Place]) -> Number:
+    def weight(self, outcome: Outcome, places: list[Site]) -> Number:
         """An undirected model's product of potentials, summed over what is left open."""
         assert self.model.weight
         known, key = self.versions[0].known, frozenset(outcome.items())
@@ -240,7 +240,7 @@ class Evaluator:
                 known[key] = alone.number(self.model.weight, dict(outcome.items()))
         return known[key]
 
-    def probability(self, term: tm.Prob, scope: Scope) -> Number:
+    def probability(self, term: tm.Prob, scope: Bindings) -> Number:
         outcome: Outcome = {}
         if not self.record(term.given, scope, outcome):
             raise Undefined
@@ -249,7 +249,7 @@ class Evaluator:
             return fmpq(0)
         return self.weigh(outcome, term.version) * scale
 
-    def under_a_law(self, term: tm.Law, scope: Scope) -> Number:
+    def under_a_law(self, term: tm.Law, scope: Bindings) -> Number:
         given: Outcome = {}
         self.require(self.record(term.given, scope, given))
         both = dict(given)
@@ -276,17 +276,17 @@ class Evaluator:
         source.parameters.functions[name, values] = value = fmpq(1) * above / below
         return value
 
-    def inverse(self, matrix: tm.Fold, scope: Scope) -> matrices.Matrix:
+    def inverse(self, matrix: tm.Fold, scope: Bindings) -> matrices.NumberMatrix:
         """Kept, since a product asks for each of its entries in turn."""
         free = ((v, self.look_up((v.sort, v.name), scope)) for v in tm.free_variables(matrix))
         places = (item for item in scope.items() if type(item[0][1]) is int)
         key = (matrix, frozenset(free), *places)
         if key not in self.applied:
             self.applied[key] = matrices.inverse(self.value(matrix, scope))
-        inverse: matrices.Matrix = self.applied[key]
+        inverse: matrices.NumberMatrix = self.applied[key]
         return inverse
 
-    def cell(self, entry: tm.Entry, scope: Scope) -> tuple[list[int], int | None]:
+    def cell(self, entry: tm.Entry, scope: Bindings) -> tuple[list[int], int | None]:
         """An entry's indices, and its time if it has one or its child's index brings one."""
         indices = [self.index(index, scope) for index in entry.indices]
         child = entry.indices[-1]
@@ -298,7 +298,7 @@ class Evaluator:
         self.require(all(self.model.sources(parent, time) for parent in entry.factor.parents))
         return indices, time
 
-    def apply(self, term: tm.Apply, scope: Scope) -> Number:
+    def apply(self, term: tm.Apply, scope: Bindings) -> Number:
         # Only what the body can read is passed on, so that the paths of a sum share its values.
         read = _sorts_read(term.definition)
         inner = {key: n for key, n in scope.items() if key[0] in read and type(key[1]) is int}
@@ -315,10 +315,10 @@ class Evaluator:
                 raise
         return value
 
-    def body(self, definition: tm.Definition, scope: Scope) -> Number:
+    def body(self, definition: tm.Definition, scope: Bindings) -> Number:
         return self.value(definition.body, scope)
 
-    def bindings(self, domain: tm.Domain, scope: Scope) -> Iterator[Scope]:
+    def bindings(self, domain: tm.Domain, scope: Bindings) -> Iterator[Bindings]:
         keys: list[Key]
         if isinstance(domain, tm.Times):
             keys, values = [(TIME, domain.name)], self.span(domain, scope)
@@ -334,7 +334,7 @@ class Evaluator:
         self.budget.spend(len(values) ** len(keys))
         return (dict(zip(keys, row, strict=True)) for row in product(values, repeat=len(keys)))
 
-    def fold(self, term: tm.Fold, scope: Scope) -> Number:
+    def fold(self, term: tm.Fold, scope: Bindings) -> Number:
         bindings = list(self.bindings(term.domain, scope))
         if watched := bool(bindings) and isinstance(term.domain, tm.Times):
             self.filled.setdefault(id(term), False)
@@ -356,7 +356,7 @@ class Evaluator:
         pairs = zip(bindings, values, strict=True)
         return frozenset(tuple(b.values()) for b, value in pairs if numbers.equal(value, result))
 
-    def derivative(self, term: tm.Derivative, scope: Scope) -> Number:
+    def derivative(self, term: tm.Derivative, scope: Bindings) -> Number:
         by, version = term.entry, getattr(term.entry, "version", 0)
         old = self.versions[version].parameters
         if any(each.parameters.nudges for n, each in enumerate(self.versions) if n != version):

@@ -18,7 +18,7 @@ from ..model import Model
 from ..terms import TIME, Claim, Sort
 from .assumptions import UNSATISFIED, Unsatisfied
 from .distribution import Distribution, summed_joint
-from .evaluate import Key, Scope
+from .evaluate import Bindings, Key
 from .numbers import BALL_BITS, Inexact, Undefined
 from .parameters import Shape, symbolic_parameters
 from .refuter import FINE, TRIALS, Point, compare, differs, drawn, parameter_sets, placings
@@ -58,7 +58,7 @@ def _numeric_joint(model: Model, shape: Shape, sets: int) -> list[Distribution]:
 
 
 def _instances(
-    claim: Claim, versions: Sequence[Distribution], times: Scope, budget: Budget
+    claim: Claim, versions: Sequence[Distribution], times: Bindings, budget: Budget
 ) -> Iterator[Point]:
     """Both sides at every value of the free indices and sequences, for the given times.
 

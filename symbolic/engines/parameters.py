@@ -22,7 +22,7 @@ Row = tuple[Number, ...]
 # A table; the child's time, or None if all times share it; and the values of the parents.
 RowKey = tuple[Factor, int | None, tuple[int, ...]]
 Arguments = tuple[tuple[int, ...], ...]
-Cell = tuple[str, Arguments]  # one value of an unknown function
+FunctionKey = tuple[str, Arguments]  # one value of an unknown function
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,11 @@ class Parameters:
     source: Callable[[RowKey], Row]
     seed: str | None = None  # of the values of arbitrary functions, where the tables are random
     denominator: int = 1
-    nudges: tuple[_Nudge | Cell, ...] = ()  # what derivatives are taken by, the innermost last
+    nudges: tuple[
+        _Nudge | FunctionKey, ...
+    ] = ()  # what derivatives are taken by, the innermost last
     rows: dict[RowKey, Row] = field(default_factory=dict)
-    functions: dict[Cell, Number] = field(default_factory=dict)  # the values that were read
+    functions: dict[FunctionKey, Number] = field(default_factory=dict)  # the values that were read
 
     def row(self, factor: Factor, values: tuple[int, ...], time: int | None) -> Row:
         key = (factor, None if self.model.is_shared(factor) else time, values)

@@ -25,7 +25,7 @@ from ..model import Model
 from ..terms import LENGTH, TIME, Claim
 from .assumptions import UNSATISFIED, Unsatisfied, conforming
 from .distribution import Distribution, eliminated
-from .evaluate import Evaluator, Key, Scope
+from .evaluate import Bindings, Evaluator, Key
 from .numbers import BALL_BITS, Inexact, Number, Outside, Undefined, equal, sign
 from .parameters import Parameters, Shape, random_parameters
 
@@ -41,7 +41,7 @@ class Point:
     """Everything that the value of a term depends on, with the values of the two sides there."""
 
     versions: tuple[Parameters, ...]
-    values: Scope
+    values: Bindings
     left: Number
     right: Number
 
@@ -51,7 +51,7 @@ class Search:
     witness: Point | None = None
     shapes: list[Shape] = field(default_factory=list)  # the longest agreement for each size
     shortest: int = 0  # the least length at which both sides exist
-    defined: list[Scope] = field(default_factory=list)  # where they do at `shapes[0]`
+    defined: list[Bindings] = field(default_factory=list)  # where they do at `shapes[0]`
     stopped: str = ""  # the limit at which a size first had to stop short
     overshoots: bool = False  # some fold over time had a value only where it was empty
 
@@ -113,7 +113,7 @@ def longest_length(claim: Claim) -> int:
     return max(6, sum(width + claim.model.longest_lag for width in widths))
 
 
-def placings(claim: Claim, names: list[str], length: int) -> list[Scope]:
+def placings(claim: Claim, names: list[str], length: int) -> list[Bindings]:
     """The values of the free times that keep the stated ranges; a sample where there are many."""
     ranges = [range(claim.earliest(name), length + 1) for name in names]
     random = Random(length)
@@ -136,7 +136,7 @@ def placings(claim: Claim, names: list[str], length: int) -> list[Scope]:
 def compare(
     claim: Claim,
     versions: Sequence[Distribution],
-    times: Scope,
+    times: Bindings,
     pick: Callable[[Key], int],
     budget: Budget,
 ) -> Point | None:
@@ -150,7 +150,7 @@ def compare(
 def _point(
     claim: Claim,
     versions: Sequence[Distribution],
-    times: Scope,
+    times: Bindings,
     pick: Callable[[Key], int],
     budget: Budget,
     filled: dict[int, bool],

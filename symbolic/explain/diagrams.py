@@ -7,27 +7,27 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, pairwise
 
-from ..model import Place
+from ..model import Site
 from ..report import Edge, Variable
 from .separation import Graph, Places
 
-Cell = tuple[int, int]  # a column and a row
+GridPoint = tuple[int, int]  # a column and a row
 
 
 @dataclass(frozen=True)
 class Diagram:
     graph: Graph
     times: list[int]  # those that get a column
-    label: Callable[[Place], str]
-    parts: Mapping[Place, str] = field(default_factory=dict)
-    path: tuple[Place, ...] = ()
+    label: Callable[[Site], str]
+    parts: Mapping[Site, str] = field(default_factory=dict)
+    path: tuple[Site, ...] = ()
 
     @staticmethod
     def around(
         graph: Graph,
         sides: Mapping[str, Places],
-        path: tuple[Place, ...],
-        label: Callable[[Place], str],
+        path: tuple[Site, ...],
+        label: Callable[[Site], str],
     ) -> Diagram:
         """The times of an independence and its path, but for the runs in which nothing changes."""
         parts = {place: part for part, places in sides.items() for place in places}
@@ -49,7 +49,7 @@ class Diagram:
         return Diagram(graph, times, label, parts, path)
 
     @cached_property
-    def cells(self) -> dict[Place, Cell]:
+    def cells(self) -> dict[Site, GridPoint]:
         """Each variable with a time has a row. The others lie in layers above those rows.
 
         One that only feeds the last row lies below it, where its arrows cross nothing.
@@ -84,9 +84,9 @@ class Diagram:
             if (name, time) in graph.parents
         }
 
-    def _layers(self) -> list[list[Place]]:
+    def _layers(self) -> list[list[Site]]:
         """Each variable lies below its parents, and as near to them as its order allows."""
-        graph, depths = self.graph, dict[Place, int]()
+        graph, depths = self.graph, dict[Site, int]()
         pending = [(v.name, 0) for v in graph.model.variables if not v.timed]
         while pending:
             joined = (p for p in pending if graph.directed or depths.keys() & graph.parents[p])
@@ -97,9 +97,9 @@ class Diagram:
             if not graph.parents[place]:
                 below = [depths[child] for child in graph.children[place] if child in depths]
                 depths[place] = min(below, default=1) - 1
-        layers, offsets = [], dict[Place, float]()
+        layers, offsets = [], dict[Site, float]()
 
-        def pull(place: Place) -> float:
+        def pull(place: Site) -> float:
             above = [offsets[parent] for parent in graph.parents[place] if parent in offsets]
             return sum(above) / max(len(above), 1)
 
@@ -126,7 +126,7 @@ class Diagram:
             for (a, b), skips in (dict(self._links()) | opened).items()
         )
 
-    def _links(self) -> Iterator[tuple[tuple[Place, Place], bool]]:
+    def _links(self) -> Iterator[tuple[tuple[Site, Site], bool]]:
         """Each edge, and whether it stands for a run. The law of an input is no part of a model."""
         graph, named = self.graph, self.graph.model.named
         before = {late: early for early, late in pairwise(self.times)}
@@ -139,12 +139,12 @@ class Diagram:
                 elif time == place[1] - 1 and (name, before.get(place[1])) in self.cells:
                     yield ((name, before[place[1]]), place), True
 
-    def _forward(self, one: Place, other: Place) -> bool:
+    def _forward(self, one: Site, other: Site) -> bool:
         if self.graph.directed:
             return one in self.graph.parents[other]
         return one[::-1] < other[::-1]
 
-    def _hops(self) -> Iterator[tuple[Place, Place, bool, bool]]:
+    def _hops(self) -> Iterator[tuple[Site, Site, bool, bool]]:
         """The path from one drawn node to the next: whether along the arrows, and across a run."""
         drawn = [n for n, place in enumerate(self.path) if place in self.cells]
         for m, n in pairwise(drawn):

@@ -11,7 +11,7 @@ import sympy
 from flint import fmpz_mpoly_ctx
 
 from .. import terms as tm
-from ..engines.evaluate import Scope
+from ..engines.evaluate import Bindings
 from ..engines.factored import Factored
 from ..engines.joint import recompute, symbolic_joint
 from ..engines.numbers import Inexact, Undefined, reciprocal
@@ -68,7 +68,7 @@ def time_ranges(claim: Claim, holds: Holds, printer: Printer) -> tuple[str, bool
     return ", ".join(texts), overshoots and len(names) == 1
 
 
-def _where_defined(claim: Claim, search: Search, free: int) -> tuple[int, list[Scope]]:
+def _where_defined(claim: Claim, search: Search, free: int) -> tuple[int, list[Bindings]]:
     """On a long sequence the search only samples several times. A shorter one shows them all."""
     shape = search.shapes[0]
     if free > 1:

@@ -13,7 +13,7 @@ from .show import Printer, first_time
 
 
 @dataclass(frozen=True)
-class Heading:
+class TableHead:
     factor: Factor
     own_time: int | None  # None where all times share the table
     time: int  # the first at which it applies
@@ -31,7 +31,7 @@ class Heading:
             yield self.factor, self.own_time, values
 
 
-def headings(shape: Shape, printer: Printer) -> Iterator[Heading]:
+def headings(shape: Shape, printer: Printer) -> Iterator[TableHead]:
     """A table that holds from some time on is written at the time t."""
     model = printer.model
     for (factor, own_time), sorts in tables(model, shape).items():
@@ -39,7 +39,7 @@ def headings(shape: Shape, printer: Printer) -> Iterator[Heading]:
         lasting = own_time is None and factor == model.named[factor.child].factor
         now = Time(printer.lettering.time) if lasting else Time("", time)
         parents = model.parents((factor.child, time))
-        yield Heading(
+        yield TableHead(
             factor, own_time, time, lasting, tuple(sorts), printer.variable(factor.child, now),
             tuple(printer.variable(name, now + (at - time)) for name, at in parents),
         )  # fmt: skip

@@ -15,7 +15,7 @@ from itertools import combinations, permutations
 
 from .. import terms as tm
 from ..limits import Budget
-from ..model import Place
+from ..model import Site
 from ..terms import LENGTH, Op, Sort, Time
 from .separation import Graph
 from .show import first_time
@@ -23,11 +23,11 @@ from .show import first_time
 _MOST_PARTS = 5_000  # of a claim whose names are written out, which multiplies at each level
 _GAP = 6  # between the times that are written near one letter, and those near the next
 _MOST_STATES = 300
-Atom = tuple[int, Sort, object]  # a time, a variable, and a value; None for the sequence's own
-Joint = frozenset[Atom]
-Powers = dict[Joint, int]
+Fact = tuple[int, Sort, object]  # a time, a variable, and a value; None for the sequence's own
+Facts = frozenset[Fact]
+Powers = dict[Facts, int]
 Bound = frozenset[object]  # the indices and the places that sums run over
-Split = tuple[Joint, Joint, Joint]  # A, B and C
+Split = tuple[Facts, Facts, Facts]  # A, B and C
 
 
 class Foreign(Exception):
@@ -37,27 +37,27 @@ class Foreign(Exception):
 @dataclass
 class Product:
     powers: Powers = field(default_factory=dict)
-    summed: list[Atom] = field(default_factory=list)
-    factors: Counter[tuple[Joint, Joint, int]] = field(default_factory=Counter)
+    summed: list[Fact] = field(default_factory=list)
+    factors: Counter[tuple[Facts, Facts, int]] = field(default_factory=Counter)
 
 
-def changed(powers: Powers, *changes: tuple[Joint, int]) -> Powers:
+def changed(powers: Powers, *changes: tuple[Facts, int]) -> Powers:
     result = dict(powers)
     for joint, power in changes:
         result[joint] = result.get(joint, 0) + power
     return {joint: power for joint, power in result.items() if power and joint}
 
 
-def places(joint: Joint) -> frozenset[Place]:
+def places(joint: Facts) -> frozenset[Site]:
     return frozenset((sort, time) for time, sort, _ in joint)
 
 
-def _rank(graph: Graph, atom: Atom) -> str:
+def _rank(graph: Graph, atom: Fact) -> str:
     """An order of atoms that does not depend on the letters of the variables."""
     return repr((atom[0], list(graph.model.named).index(atom[1]), atom[2]))
 
 
-def _joinings(graph: Graph, powers: Powers, among: Atom | None) -> Iterator[tuple[Split, Powers]]:
+def _joinings(graph: Graph, powers: Powers, among: Fact | None) -> Iterator[tuple[Split, Powers]]:
     """Each way to join two probabilities that stand on the same side of the fraction bar."""
     ordered = sorted(powers, key=lambda joint: sorted(_rank(graph, atom) for atom in joint))
     for x, y in combinations(ordered, 2):
@@ -70,7 +70,7 @@ def _joinings(graph: Graph, powers: Powers, among: Atom | None) -> Iterator[tupl
             )
 
 
-def _droppings(graph: Graph, powers: Powers, summed: Atom) -> Iterator[tuple[Split, Powers]]:
+def _droppings(graph: Graph, powers: Powers, summed: Fact) -> Iterator[tuple[Split, Powers]]:
     """Each way to drop a summed variable from the condition of a ratio that does not need it."""
     holding = [joint for joint in powers if summed in joint]
     for small, large in permutations(holding, 2):
@@ -81,7 +81,7 @@ def _droppings(graph: Graph, powers: Powers, summed: Atom) -> Iterator[tuple[Spl
 
 
 def search(
-    graph: Graph, powers: Powers, wrong: int, summed: Atom | None = None
+    graph: Graph, powers: Powers, wrong: int, summed: Fact | None = None
 ) -> tuple[list[Split], Powers]:
     """The fewest independences, `wrong` of them false, that cancel everything or isolate a sum."""
     queue: deque[tuple[Powers, list[Split], int]] = deque([(powers, [], wrong)])
@@ -120,7 +120,7 @@ def _in_order(claim: tm.Claim, anchors: set[Time]) -> list[Time]:
     return order
 
 
-class Layout:
+class Spacing:
     """Sets the free times of a claim far apart, and notes the rules that its sums need.
 
     `wrong` is how many false independences each sum may use.
@@ -196,7 +196,7 @@ class Layout:
         known = [self.dates[index] + lag for index, lag in timed if index in self.dates]
         return next(iter(dates[::-1] + known), None)
 
-    def cells(self, entry: tm.Entry) -> list[tuple[Place, tm.Index]]:
+    def cells(self, entry: tm.Entry) -> list[tuple[Site, tm.Index]]:
         """Where each index of an entry stands."""
         date = self.date(entry)
         if date is None:
@@ -206,14 +206,14 @@ class Layout:
             raise Foreign
         return list(zip([*sources, (entry.factor.child, date)], entry.indices, strict=True))
 
-    def atom(self, time: int, value: tm.Index, bound: Bound) -> Atom:
+    def atom(self, time: int, value: tm.Index, bound: Bound) -> Fact:
         if isinstance(value, tm.At):
             own = self.time(value.time) == time
             summed = (value.sort, time) in bound
             return time, value.sort, "summed" if summed else None if own else value
         return (time, value.sort, "summed" if value in bound else value)
 
-    def joint(self, events: tuple[tm.Event, ...], bound: Bound) -> Joint:
+    def joint(self, events: tuple[tm.Event, ...], bound: Bound) -> Facts:
         atoms = set()
         for event in events:
             if isinstance(event, tm.Is):
@@ -223,7 +223,7 @@ class Layout:
                 atoms |= {(t, s, "summed" if (s, t) in bound else None) for s, t in run}
         return frozenset(atoms)
 
-    def entry(self, entry: tm.Entry, bound: Bound) -> tuple[Joint, Joint]:
+    def entry(self, entry: tm.Entry, bound: Bound) -> tuple[Facts, Facts]:
         *given, event = (self.atom(time, index, bound) for (_, time), index in self.cells(entry))
         return frozenset([event]), frozenset(given)
 
@@ -267,7 +267,7 @@ class Layout:
         inner.summed += sorted(new - set(inner.summed), key=partial(_rank, self.graph))[::-1]
         return inner
 
-    def collapse(self, product: Product, summed: list[Atom]) -> None:
+    def collapse(self, product: Product, summed: list[Fact]) -> None:
         for atom in summed:
             splits, powers = search(self.graph, product.powers, self.wrong, atom)
             last = next(joint for joint in powers if atom in joint)

@@ -12,7 +12,7 @@ from ..report import Independence
 from ..reuse import remembered
 from ..terms import Op, Sort
 from .diagrams import Diagram
-from .products import Foreign, Joint, Layout, Powers, Product, Split, changed, places, search
+from .products import Facts, Foreign, Powers, Product, Spacing, Split, changed, places, search
 from .show import Printer
 
 _MOST_ASSUMED = 3
@@ -32,11 +32,11 @@ def argument(claim: tm.Claim, printer: Printer, *, holds: bool) -> Argument:
     allowances = [(0, 0)] if holds else [(0, 1), *((n - 1, n) for n in range(2, most + 1))]
     for in_sums, in_all in allowances:
         with suppress(Foreign, TooLarge, RecursionError):
-            return _argument(claim, Layout(claim, in_sums), printer, in_all)
+            return _argument(claim, Spacing(claim, in_sums), printer, in_all)
     return Argument(_structural(claim) if holds else ())
 
 
-def _argument(claim: tm.Claim, line: Layout, printer: Printer, wrong: int) -> Argument:
+def _argument(claim: tm.Claim, line: Spacing, printer: Printer, wrong: int) -> Argument:
     """With at most `wrong` false independences outside of its sums."""
     sides = line.sides
     left, right = (line.product(side, Product()) for side in sides)
@@ -106,10 +106,10 @@ def _structural(claim: tm.Claim) -> tuple[str, ...]:
     return tuple(rule for rule, used in rules.items() if used)
 
 
-def _named(split: Split, line: Layout, printer: Printer) -> Independence:
+def _named(split: Split, line: Spacing, printer: Printer) -> Independence:
     order = list(line.model.named)
 
-    def text(joint: Joint) -> str:
+    def text(joint: Facts) -> str:
         runs: list[tuple[Sort, int, int]] = []
         for sort, time in sorted(places(joint), key=lambda at: (order.index(at[0]), at[1])):
             if runs and runs[-1][0] == sort and runs[-1][2] == time - 1:

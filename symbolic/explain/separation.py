@@ -9,25 +9,25 @@ from functools import cached_property, lru_cache
 from itertools import permutations
 
 from .. import terms as tm
-from ..model import Model, Place
+from ..model import Model, Site
 from ..terms import LENGTH, Op, Time
 
-Places = frozenset[Place]
-_Visit = tuple[Place, bool]  # with whether the path came in along an arrow
+Places = frozenset[Site]
+_Visit = tuple[Site, bool]  # with whether the path came in along an arrow
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
     model: Model
-    parents: dict[Place, list[Place]]  # in an undirected graph, the neighbours
-    _paths: dict[tuple[Places, ...], tuple[Place, ...]] = field(default_factory=dict)
+    parents: dict[Site, list[Site]]  # in an undirected graph, the neighbours
+    _paths: dict[tuple[Places, ...], tuple[Site, ...]] = field(default_factory=dict)
 
     @staticmethod
     @lru_cache(maxsize=64)
     def of(model: Model, length: int) -> Graph:
         if not model.weight:
             return Graph(model, {place: model.parents(place) for place in model.places(length)})
-        joined: dict[Place, set[Place]] = {place: set() for place in model.places(length)}
+        joined: dict[Site, set[Site]] = {place: set() for place in model.places(length)}
         for clique in _cliques(model.weight, {"": 0, LENGTH: length}):
             for one, other in permutations(clique & joined.keys(), 2):
                 joined[one].add(other)
@@ -38,14 +38,14 @@ class Graph:
         return not self.model.weight
 
     @cached_property
-    def children(self) -> dict[Place, list[Place]]:
-        children: dict[Place, list[Place]] = {place: [] for place in self.parents}
+    def children(self) -> dict[Site, list[Site]]:
+        children: dict[Site, list[Site]] = {place: [] for place in self.parents}
         for child, parents in self.parents.items() if self.directed else ():
             for parent in parents:
                 children[parent].append(child)
         return children
 
-    def open_path(self, one: Places, other: Places, given: Places) -> tuple[Place, ...]:
+    def open_path(self, one: Places, other: Places, given: Places) -> tuple[Site, ...]:
         """A shortest path from one side to the other that is not blocked; empty if there is none.
 
         A given variable blocks a path, except where two arrows meet. There the path is blocked
@@ -58,9 +58,9 @@ class Graph:
             self._paths[key] = self._search(one & self.parents.keys(), other, given)
         return self._paths[key]
 
-    def _search(self, one: Places, other: Places, given: Places) -> tuple[Place, ...]:
+    def _search(self, one: Places, other: Places, given: Places) -> tuple[Site, ...]:
         revealed = set(self.model.ancestors(given))
-        paths: dict[_Visit, tuple[Place, ...]] = {(at, False): (at,) for at in sorted(one)}
+        paths: dict[_Visit, tuple[Site, ...]] = {(at, False): (at,) for at in sorted(one)}
         queue = deque(paths)
         while queue:
             place, by_arrow = visit = queue.popleft()
@@ -77,7 +77,7 @@ class Graph:
         return ()
 
 
-def _cliques(term: tm.Term, at: dict[str, int], join: Op = Op.PRODUCT) -> Iterator[set[Place]]:
+def _cliques(term: tm.Term, at: dict[str, int], join: Op = Op.PRODUCT) -> Iterator[set[Site]]:
     """The variables of each potential of a weight. Under an exponential, the potentials add."""
     match term:
         case tm.Mul(parts) if join is Op.PRODUCT:
@@ -99,7 +99,7 @@ def _cliques(term: tm.Term, at: dict[str, int], join: Op = Op.PRODUCT) -> Iterat
             yield _mentioned(term, at)
 
 
-def _mentioned(node: object, at: dict[str, int]) -> set[Place]:
+def _mentioned(node: object, at: dict[str, int]) -> set[Site]:
     match node:
         case tm.At(sort, time):
             return _mentioned(tm.one_at(sort, time), at)

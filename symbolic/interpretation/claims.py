@@ -13,7 +13,7 @@ from ..gaps import Gap, Unclear
 from ..limits import TooLarge
 from ..model import Model
 from ..reading.context import Choice
-from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, Relation, Sides, Statement
+from ..reading.relations import AT_LEAST, AT_MOST, PROPORTIONAL, Relation, Sides, Wording
 from ..reuse import remembered
 from ..terms import LAST, TIME, Claim, End, Entry, Path, Prob
 from . import factors, unsaid
@@ -147,7 +147,7 @@ class _Builder:
         return _glossary(self.meanings)
 
     @remembered
-    def is_update(self, step: Statement) -> bool:
+    def is_update(self, step: Wording) -> bool:
         if step.continues or not self.model.hidden:
             return False
         try:
@@ -161,7 +161,7 @@ class _Builder:
         return plain and uses_the_data(right) and not tm.free_times((left, right))
 
     @remembered
-    def claims(self, step: Statement, assigns: bool) -> list[Claim] | Unclear:
+    def claims(self, step: Wording, assigns: bool) -> list[Claim] | Unclear:
         try:
             return self._built(step, step.sides, assigns=assigns)
         except TooLarge as error:
@@ -171,7 +171,7 @@ class _Builder:
         except Unclear as problem:
             return problem.again()
 
-    def _built(self, step: Statement, written: Sides, *, assigns: bool) -> list[Claim]:
+    def _built(self, step: Wording, written: Sides, *, assigns: bool) -> list[Claim]:
         scaled = self._without_normaliser(step, written)
         self.require_numbers(step, scaled or written)
         left, right = self.glossary.resolved(scaled or written)
@@ -257,7 +257,7 @@ class _Builder:
         stopped = tm.transform(ending, lambda part: unsaid.with_stop(part, state))
         return [stopped, ending] if stops else [claim, stopped]
 
-    def _without_normaliser(self, step: Statement, sides: Sides) -> Sides | None:
+    def _without_normaliser(self, step: Wording, sides: Sides) -> Sides | None:
         """Drops an undefined constant such as η or 1/Z, which only makes a product sum to 1."""
         left, right = sides
         if step.sign != "=" or not isinstance(right, tm.Mul) or not isinstance(left, Prob | tm.Use):
@@ -274,7 +274,7 @@ class _Builder:
                 return (left, rest) if normalised and use.name not in names_in(rest) else None
         return None
 
-    def require_numbers(self, step: Statement, sides: Sides) -> None:
+    def require_numbers(self, step: Wording, sides: Sides) -> None:
         """An unknown name passes only where being a function or a matrix would change nothing."""
         present = set(tm.walk(sides))
         doubtful = step.numbers
@@ -286,7 +286,7 @@ class _Builder:
         if functions or len(unknown) > 1:
             raise undefined((functions or unknown)[0])
 
-    def _domains(self, step: Statement, left: tm.Term) -> list[tm.Domain]:
+    def _domains(self, step: Wording, left: tm.Term) -> list[tm.Domain]:
         """What the chain's first member is a distribution of."""
         head = self.glossary.resolved(step.head) if step.head else left
         model, meant = self.model, tm.unfolded(head)

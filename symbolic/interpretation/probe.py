@@ -13,7 +13,7 @@ from flint import ctx
 
 from .. import terms as tm
 from ..engines.distribution import Distribution
-from ..engines.evaluate import Evaluator, Key, Scope
+from ..engines.evaluate import Bindings, Evaluator, Key
 from ..engines.numbers import BALL_BITS, Inexact, Number, Outside, Undefined
 from ..engines.parameters import Shape
 from ..engines.refuter import FINE, Point, differs, drawn, parameter_sets, placings, sizes_to_try
@@ -84,7 +84,7 @@ class _Remembering(Evaluator):
 
     world: _World = field(kw_only=True)
 
-    def body(self, definition: tm.Definition, scope: Scope) -> Number:
+    def body(self, definition: tm.Definition, scope: Bindings) -> Number:
         if self.versions is not self.world.versions or not _has_a_fixed_cost(definition):
             return super().body(definition, scope)
         if known := self.world.values.get(key := (definition, *scope.items())):

@@ -16,7 +16,7 @@ from . import assumptions, factors
 from .claims import Ending, Interpretation
 from .glossary import Basis, Glossary, Sense
 from .senses import Names, as_stated
-from .settings import Content, Setting, settings
+from .settings import SectionContent, Setting, settings
 from .solve import Solution
 
 _FEW_CUTS = 8
@@ -35,7 +35,7 @@ class Scope:
 
 
 def scopes(
-    contents: Mapping[Section, Content], mentions: list[Passage], *, on_topic: bool
+    contents: Mapping[Section, SectionContent], mentions: list[Passage], *, on_topic: bool
 ) -> Iterator[Scope]:
     """A scope ends at another model, an outermost section, or a name that is defined anew."""
     contents = dict(part for item in contents.items() for part in _by_model(*item))
@@ -69,7 +69,9 @@ def scopes(
             yield scope
 
 
-def _by_model(section: Section, content: Content) -> Iterator[tuple[Section, Content]]:
+def _by_model(
+    section: Section, content: SectionContent
+) -> Iterator[tuple[Section, SectionContent]]:
     """A second factorisation that the words bring in as a model opens a section of its own."""
     parts: list[list[Relation]] = [[]]
     stated: set[str] = set()
@@ -87,7 +89,7 @@ def _by_model(section: Section, content: Content) -> Iterator[tuple[Section, Con
         parts[-1] += chain
     yield section, replace(content, relations=parts[0])
     for relations in parts[1:]:
-        yield section.below("", section.level + 1), Content(content.letters, relations)
+        yield section.below("", section.level + 1), SectionContent(content.letters, relations)
 
 
 def _with_silent_starts(

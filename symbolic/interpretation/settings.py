@@ -43,7 +43,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Content:
+class SectionContent:
     """What stands directly under one heading."""
 
     letters: Letters
@@ -53,7 +53,7 @@ class Content:
 
 
 def settings(
-    contents: Mapping[Section, Content], *, on_topic: bool
+    contents: Mapping[Section, SectionContent], *, on_topic: bool
 ) -> dict[Section, list[Setting]]:
     """For each section the models that it may be about, the likeliest first."""
     own: dict[Section, Setting] = {}
@@ -93,7 +93,7 @@ def settings(
     return found
 
 
-def _shows_more_parents(content: Content, model: Model) -> bool:
+def _shows_more_parents(content: SectionContent, model: Model) -> bool:
     """Whether a table, a draw or an equation gives the observation a parent beside its state."""
     symbol = model.variables[1].name
     for relation in content.relations:
@@ -137,7 +137,7 @@ def _following(setting: Setting, letters: Letters) -> Setting:
     return replace(_named(kind, letters, NAMED if renamed else setting.origin), prior=setting.prior)
 
 
-def _parts_with_hmm_symbols(contents: Mapping[Section, Content]) -> set[int]:
+def _parts_with_hmm_symbols(contents: Mapping[Section, SectionContent]) -> set[int]:
     """The parts whose names are the textbook's: two, one beside an observation, or all."""
     shown = set()
     for part, group in groupby(contents.values(), lambda content: id(content.letters)):
@@ -157,7 +157,7 @@ def _parts_with_hmm_symbols(contents: Mapping[Section, Content]) -> set[int]:
     return shown
 
 
-def _statements(content: Content) -> list[Statement]:
+def _statements(content: SectionContent) -> list[Statement]:
     chains = (list(group) for _, group in groupby(content.relations, lambda r: r.passage))
     return [statement for chain in chains if (statement := factors.statement(chain))]
 
@@ -166,7 +166,7 @@ def _is_announced(statement: Statement) -> bool:
     return statement.kind == "joint" and cues.brings_a_model(statement.relation.passage.lead)
 
 
-def _stated(base: Setting, content: Content, section: Section) -> Setting:
+def _stated(base: Setting, content: SectionContent, section: Section) -> Setting:
     """The setting after a section's own statements."""
     found = _statements(content)
     if base.origin == UNSPELLED and any(s.has_a_longer_memory for s in section.lineage()):
@@ -292,7 +292,7 @@ def _restricts(statement: Statement) -> bool:
     return probe(tm.Claim(*sides, factors.without_a_model(sides, relation.timeless))) is not True
 
 
-def _shown(setting: Setting, options: list[Setting], content: Content) -> float:
+def _shown(setting: Setting, options: list[Setting], content: SectionContent) -> float:
     """Two points if a section writes a factor that this model has and the others lack."""
     others = [option.model for option in options if option.model != setting.model]
     if not others:
@@ -307,7 +307,7 @@ def _shown(setting: Setting, options: list[Setting], content: Content) -> float:
     return 2 * (passes and setting.model.is_hmm and not any(m.variables[0].parents for m in alike))
 
 
-def _other_roles(setting: Setting, section: Section, content: Content) -> list[Setting]:
+def _other_roles(setting: Setting, section: Section, content: SectionContent) -> list[Setting]:
     """What else an HMM that is known only by name may be: the reverse, or started silently."""
     if not setting.model.is_hmm or setting.origin == DECLARED:
         return []

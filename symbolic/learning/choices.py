@@ -15,10 +15,10 @@ from ..reading.relations import EQUATIONS, PROPORTIONAL, Sides
 from ..report import Verdict
 from ..terms import FIRST, LAST, Law, Op, Path, Prob, Time
 from ..verdicts.finding import Finding
-from .step import Step, parts, rewritten, summed
+from .step import StepUnderReview, parts, rewritten, summed
 
 
-def chosen(step: Step) -> Law | None:
+def chosen(step: StepUnderReview) -> Law | None:
     """The distribution that a step gives a form to, as `q(z) = ...` and `log q(z) = ...` do."""
     head = step.relation.left.value
     if step.relation.number or step.relation.sign not in (*EQUATIONS, PROPORTIONAL) or not head:
@@ -27,7 +27,7 @@ def chosen(step: Step) -> Law | None:
     return term if isinstance(term, Law) else None
 
 
-def of_a_choice(step: Step, law: Law) -> Finding:
+def of_a_choice(step: StepUnderReview, law: Law) -> Finding:
     """It claims nothing, unless that what it chooses is a distribution."""
     paths = [event for event in law.events if isinstance(event, Path)]
     if step.relation.sides and step.relation.sign == "=" and step.written[0] == law and paths:
@@ -39,24 +39,24 @@ def of_a_choice(step: Step, law: Law) -> Finding:
     return Finding(Verdict.DEFINITION, f"chooses the distribution {law.name}")
 
 
-def _laws(step: Step) -> list[Law]:
+def _laws(step: StepUnderReview) -> list[Law]:
     return list(dict.fromkeys(part for part in parts(step.sides) if isinstance(part, Law)))
 
 
-def _statements(step: Step) -> Iterator[tuple[Law, Step]]:
+def _statements(step: StepUnderReview) -> Iterator[tuple[Law, StepUnderReview]]:
     """The latest choice of each of a step's distributions, with the last step of its chain."""
     pending = {law.name for law in _laws(step)}
     before = [
         r for r in step.scope.relations if r.passage.position < step.relation.passage.position
     ]
     for relation in reversed(before):
-        if (law := chosen(Step(relation, step.scope))) and law.name in pending:
+        if (law := chosen(StepUnderReview(relation, step.scope))) and law.name in pending:
             pending.remove(law.name)
             last = [r for r in before if r.passage is relation.passage][-1]
-            yield law, Step(last, step.scope)
+            yield law, StepUnderReview(last, step.scope)
 
 
-def as_chosen(step: Step) -> Iterator[tuple[Sides, str]]:
+def as_chosen(step: StepUnderReview) -> Iterator[tuple[Sides, str]]:
     """The sides under what the text has said of their distributions, with the words for that."""
     for law, statement in _statements(step):
         head, value = statement.relation.passage.reading(0).value, statement.relation.right.value
@@ -81,7 +81,7 @@ def _factorised(part: Any) -> tm.Term | None:
     return None
 
 
-def doubt(step: Step) -> str | None:
+def doubt(step: StepUnderReview) -> str | None:
     """Why a step that fails for an arbitrary distribution may be about a special one."""
     laws = _laws(step)
     for law, statement in _statements(step):
@@ -109,7 +109,7 @@ def doubt(step: Step) -> str | None:
     return None
 
 
-def _is_any(step: Step, laws: list[Law]) -> bool:
+def _is_any(step: StepUnderReview, laws: list[Law]) -> bool:
     """Whether a step is inside a derivation for every q, with no word of a special one."""
     passage = step.relation.passage
     words = " ".join([passage.section.title, passage.lead, *passage.chain.remarks.values()])
@@ -118,7 +118,7 @@ def _is_any(step: Step, laws: list[Law]) -> bool:
     return derives and not marked and not learning.speaks_of_the_posterior(words)
 
 
-def _as_posteriors(step: Step, laws: list[Law]) -> Iterator[Sides]:
+def _as_posteriors(step: StepUnderReview, laws: list[Law]) -> Iterator[Sides]:
     hidden = {tm.extent(event).sort for law in laws for event in law.events}
     paths = {
         tm.extent(p).sort: tm.extent(p) for p in parts(step.sides) if isinstance(p, Path | tm.Is)

@@ -11,16 +11,16 @@ from ..terms import Law, Prob, Term
 from ..verdicts import evidence
 from ..verdicts.finding import Finding
 from . import bounds, choices, emissions, stationary
-from .step import Step, is_recursive, parts, unknowns
+from .step import StepUnderReview, is_recursive, parts, unknowns
 
 
-def weighed(step: Step, finding: Finding) -> Finding:
+def weighed(step: StepUnderReview, finding: Finding) -> Finding:
     """The finding, unless it accuses a step that is in doubt."""
     doubt = next(_doubts(step, finding), None) if finding.verdict.fails else None
     return evidence.fails_but(doubt, finding.claim) if doubt else finding
 
 
-def _doubts(step: Step, finding: Finding) -> Iterator[str]:
+def _doubts(step: StepUnderReview, finding: Finding) -> Iterator[str]:
     left, right = sides = step.sides
     if tm.uses(sides, Law) and (doubt := choices.doubt(step)):
         yield doubt
@@ -56,7 +56,7 @@ def _is_outside_the_sequences(node: object) -> bool:
     return dated or any(map(_is_outside_the_sequences, tm.children(node)))
 
 
-def _about_a_density(step: Step) -> Iterator[str]:
+def _about_a_density(step: StepUnderReview) -> Iterator[str]:
     sides, emission = step.sides, step.learning.emission
     head = step.relation.passage.reading(0).value
     derives = head and tm.uses(step.resolved(head.term), tm.Derivative, tm.Log, tm.Density)

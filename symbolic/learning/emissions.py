@@ -14,12 +14,12 @@ from ..reading.relations import EQUATIONS, Sides
 from ..report import Verdict
 from ..terms import Entry, Prob, Term, Var
 from ..verdicts.finding import Finding
-from .step import Step, named, parts, rewritten, unknowns
+from .step import StepUnderReview, named, parts, rewritten, unknowns
 
-Formula = Callable[[tm.Index, tm.Index], Term | None]  # of a state and an observation
+DensityFormula = Callable[[tm.Index, tm.Index], Term | None]  # of a state and an observation
 
 
-def _emitted(step: Step, term: object) -> Entry | None:
+def _emitted(step: StepUnderReview, term: object) -> Entry | None:
     """The entry of the emissions that a term is, under the parameters that are free."""
     emission = step.learning.emission
     entry = as_entry(term, step.model) if isinstance(term, Entry | Prob | tm.Apply) else None
@@ -27,7 +27,7 @@ def _emitted(step: Step, term: object) -> Entry | None:
     return entry if entry and fits and len(entry.indices) == 2 else None
 
 
-def is_a_statement(step: Step) -> bool:
+def is_a_statement(step: StepUnderReview) -> bool:
     """Whether it sets the chance of an observation in a state equal to a formula for it."""
     if step.relation.number or step.relation.sign not in EQUATIONS:
         return False
@@ -37,7 +37,7 @@ def is_a_statement(step: Step) -> bool:
     )
 
 
-def of_a_statement(step: Step, emission: Emission) -> Finding:
+def of_a_statement(step: StepUnderReview, emission: Emission) -> Finding:
     entry, formula = _emitted(step, step.sides[0]), step.sides[1]
     finding = Finding(Verdict.DEFINITION, "chooses the form of a distribution")
     usual = entry and emission.density(*entry.indices)
@@ -65,7 +65,7 @@ def conventions(term: tm.Node) -> Iterator[tm.Node]:
         )
 
 
-def _formulas(step: Step, emission: Emission) -> Iterator[Formula]:
+def _formulas(step: StepUnderReview, emission: Emission) -> Iterator[DensityFormula]:
     """The density as the scope last wrote it out, and as its family has it."""
     yield emission.density
     for before in step.earlier():
@@ -79,11 +79,11 @@ def _formulas(step: Step, emission: Emission) -> Iterator[Formula]:
                 return
 
 
-def with_the_density(step: Step, emission: Emission) -> Iterator[Sides]:
+def with_the_density(step: StepUnderReview, emission: Emission) -> Iterator[Sides]:
     """The sides with the emissions written out, and then with the densities as emissions."""
     for formula in _formulas(step, emission):
 
-        def written_out(part: Any, formula: Formula = formula) -> Term | None:
+        def written_out(part: Any, formula: DensityFormula = formula) -> Term | None:
             entry = None if isinstance(part, tm.Apply) else _emitted(step, part)
             return formula(*entry.indices) if entry else None
 
@@ -92,7 +92,7 @@ def with_the_density(step: Step, emission: Emission) -> Iterator[Sides]:
         yield rewritten(step.sides, lambda part: _as_an_emission(step, emission, part))
 
 
-def _as_an_emission(step: Step, emission: Emission, part: Any) -> Term | None:
+def _as_an_emission(step: StepUnderReview, emission: Emission, part: Any) -> Term | None:
     if not isinstance(part, tm.Density):
         return None
     states = [u.arguments[:1] for u in unknowns(part, emission.location.role)]

@@ -16,7 +16,7 @@ from ..model import Model
 from ..reading.relations import PROPORTIONAL
 from ..terms import LAST, Entry, Is, Law, Path, Prob, Term, Time, Var
 from ..verdicts.finding import Finding, unchecked
-from .step import Step, factors, over, parts, rewritten, summed
+from .step import StepUnderReview, factors, over, parts, rewritten, summed
 
 NOW = Time("(time)")
 
@@ -75,7 +75,7 @@ def _split(formula: Term) -> tuple[Term, Term, Term]:
     return tm.Add(tuple(filter(_is_data, terms))), tm.Add(added), tm.times(*below)
 
 
-def of_a_table(step: Step, entry: Entry) -> Finding | None:
+def of_a_table(step: StepUnderReview, entry: Entry) -> Finding | None:
     """None if the formula is no estimator of a kind that is known."""
     formula, column = with_versions(step.sides[1], {}), entry.indices[-1]
     if not isinstance(column, Var) or not _is_data(formula) or entry.indices.count(column) > 1:
@@ -113,7 +113,7 @@ def of_a_table(step: Step, entry: Entry) -> Finding | None:
     return _not_a_table(step, entry, formula) if bottom != tm.ONE and not smoothed else None
 
 
-def _not_a_table(step: Step, entry: Entry, formula: Term) -> Finding | None:
+def _not_a_table(step: StepUnderReview, entry: Entry, formula: Term) -> Finding | None:
     """A quotient of plain counts, neither whose rows nor whose columns sum to 1."""
     counts = not tm.uses(formula, Prob, Law, Entry, tm.Opaque, tm.Add) and tm.uses(formula, tm.Same)
     indices = [index for index in entry.indices if isinstance(index, Var)]
@@ -125,7 +125,7 @@ def _not_a_table(step: Step, entry: Entry, formula: Term) -> Finding | None:
     return step.fails(step.claim(totals[-1], tm.ONE), "the rows of this estimate do not sum to 1")
 
 
-def against_an_accusation(step: Step, entry: Entry) -> Finding | None:
+def against_an_accusation(step: StepUnderReview, entry: Entry) -> Finding | None:
     """Pooling the joint chances of several sequences maximises an objective of its own."""
     formula, column = with_versions(step.sides[1], {}), entry.indices[-1]
     if not isinstance(column, Var) or not tm.uses(formula, tm.Sequences):

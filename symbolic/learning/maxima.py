@@ -18,7 +18,7 @@ from ..report import Verdict
 from ..terms import Entry, Law, Op, Optimum, Prob, Term
 from ..verdicts.finding import Finding
 from . import bounds
-from .step import Step, factors, opened, over, parts, rewritten, summed, unknowns
+from .step import StepUnderReview, factors, opened, over, parts, rewritten, summed, unknowns
 
 _ANOTHER = 2**40  # a version that no mark has
 _LETTERS = ("c", "C")  # that stand for a constant, where nothing defines them
@@ -76,7 +76,7 @@ def _renamed(term: Term, names: set[str]) -> Term:
     return rewritten(term, change)
 
 
-def _with_versions(step: Step, sides: Sides) -> Sides:
+def _with_versions(step: StepUnderReview, sides: Sides) -> Sides:
     """What names no parameters has the plain ones, but for the weights of an objective."""
     if tm.uses(sides, tm.Log):
         sides = with_fixed_weights(sides, step.model)
@@ -113,11 +113,11 @@ def without_constants(term: Term) -> Term:
     return kept[0] if len(kept) == 1 else tm.Add(kept)
 
 
-def has_a_constant(step: Step) -> bool:
+def has_a_constant(step: StepUnderReview) -> bool:
     return any(without_constants(side) != side for side in step.sides)
 
 
-def up_to_a_constant(step: Step) -> Finding:
+def up_to_a_constant(step: StepUnderReview) -> Finding:
     """The variable at hand is one that both sides depend on, as far as the kept terms show it."""
     left, right = _with_versions(
         step, (without_constants(step.sides[0]), without_constants(step.sides[1]))
@@ -151,7 +151,7 @@ def _tables(term: Term) -> set[tuple[Factor, int]]:
     return {(p.factor, PLAIN) for p in parts(term) if isinstance(p, Entry) and p.version == PLAIN}
 
 
-def _hands(step: Step, kept: Term) -> Iterator[Hand]:
+def _hands(step: StepUnderReview, kept: Term) -> Iterator[Hand]:
     """In `log q(z) = ...` it is z. In an objective it is the parameters, or q."""
     first = step.relation.passage.reading(0).value
     head = first and first.term
@@ -169,11 +169,11 @@ def _hands(step: Step, kept: Term) -> Iterator[Hand]:
     yield from map(_of_a_law, sorted({p.name for p in parts(kept) if isinstance(p, Law)}))
 
 
-def _matters(step: Step, hand: Hand, term: Term) -> bool:
+def _matters(step: StepUnderReview, hand: Hand, term: Term) -> bool:
     return probe(step.claim(term, hand.varied(term))) is False
 
 
-def of_optima(step: Step) -> Finding:
+def of_optima(step: StepUnderReview) -> Finding:
     left, right = step.written
     if step.relation.sign not in EQUATIONS:
         raise Unclear("no rule bounds a maximum over parameters", gap=Gap.UNDECIDED)
@@ -197,7 +197,7 @@ def of_optima(step: Step) -> Finding:
     raise Unclear("no rule shows where this maximum over parameters lies", gap=Gap.UNDECIDED)
 
 
-def _best_entry(step: Step, entry: Term, objective: Term) -> Term | None:
+def _best_entry(step: StepUnderReview, entry: Term, objective: Term) -> Term | None:
     """Where the objective is a sum of the logs of a table's entries, with fixed weights."""
     if not isinstance(entry, Entry) or not isinstance(column := entry.indices[-1], tm.Var):
         return None
@@ -229,7 +229,7 @@ def _are_over_the_same(one: Optimum, other: Optimum) -> bool:
     return set(map(target, one.over)) == set(map(target, other.over))
 
 
-def _same_optimum(step: Step, left: Optimum, right: Optimum) -> Finding:
+def _same_optimum(step: StepUnderReview, left: Optimum, right: Optimum) -> Finding:
     bodies = without_constants(left.body), without_constants(right.body)
     one, other = _with_versions(step, bodies)
     whole = bodies == (left.body, right.body)
@@ -248,7 +248,9 @@ def _same_optimum(step: Step, left: Optimum, right: Optimum) -> Finding:
     )
 
 
-def _increasing(step: Step, hand: Hand, one: Term, other: Term) -> Iterator[tuple[Term, Term, str]]:
+def _increasing(
+    step: StepUnderReview, hand: Hand, one: Term, other: Term
+) -> Iterator[tuple[Term, Term, str]]:
     """Pairs that are increasing functions of the two objectives."""
     yield one, other, f"the difference does not depend on {hand.name}"
     outer = [f for side in (one, other) for f in factors(opened(side)) if f != side]

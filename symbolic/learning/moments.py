@@ -14,7 +14,7 @@ from ..reading.relations import EQUATIONS, Sides
 from ..terms import COORDINATE, FIRST, LAST, Is, Law, Prob, Term, Unknown, Var
 from ..verdicts.finding import Finding
 from .estimators import NOW, pooled, weights
-from .step import Step, named, over, parts, rewritten, summed, unknowns
+from .step import StepUnderReview, named, over, parts, rewritten, summed, unknowns
 
 _HALF = tm.Const(1 / TWO.value)
 
@@ -66,7 +66,7 @@ class _Moments:
         return rewritten(sides, change)
 
 
-def _kinds(step: Step, emission: Emission, formula: Term) -> list[_Moments]:
+def _kinds(step: StepUnderReview, emission: Emission, formula: Term) -> list[_Moments]:
     """For each kind of weight that a formula may have, the likeliest first."""
     state = Var(step.relation.passage.notation.letters.state, "(state)")
     known = [weight for weight, _ in weights(step.model, (Is(NOW, state),), formula)]
@@ -75,13 +75,13 @@ def _kinds(step: Step, emission: Emission, formula: Term) -> list[_Moments]:
     return [_Moments(emission, formula, state, w) for w in dict.fromkeys([*own, *known[::-1]])]
 
 
-def _head(step: Step) -> tuple[Term, bool]:
+def _head(step: StepUnderReview) -> tuple[Term, bool]:
     """What stands on the left, and whether it is squared there."""
     head = step.written[0]
     return (head.base, True) if isinstance(head, tm.Pow) and head.exponent == TWO else (head, False)
 
 
-def updated(step: Step, emission: Emission) -> Parameter | None:
+def updated(step: StepUnderReview, emission: Emission) -> Parameter | None:
     """The parameter that a step estimates from the observations."""
     head, formula = _head(step)[0], step.sides[1]
     if step.relation.number or step.relation.sign not in EQUATIONS:
@@ -93,7 +93,7 @@ def updated(step: Step, emission: Emission) -> Parameter | None:
     return next(own, None) if tm.uses(formula, tm.Times) else None
 
 
-def of_an_update(step: Step, emission: Emission, parameter: Parameter) -> Finding:
+def of_an_update(step: StepUnderReview, emission: Emission, parameter: Parameter) -> Finding:
     (head, squared), formula = _head(step), with_versions(step.sides[1], {})
     assert isinstance(head, tm.Use | Unknown)
     another = Unclear(
@@ -121,7 +121,7 @@ def of_an_update(step: Step, emission: Emission, parameter: Parameter) -> Findin
 
 
 def _equations(
-    step: Step, moments: _Moments, parameter: Parameter, indices: list[Var]
+    step: StepUnderReview, moments: _Moments, parameter: Parameter, indices: list[Var]
 ) -> Iterator[Sides]:
     """A spread is about the mean that the formula takes as given, or about the best one."""
     if parameter.role not in SPREADS:
@@ -155,7 +155,7 @@ def _is_a_plain_moment(formula: Term) -> bool:
     return len(kinds) == 1 and not bent and all(map(unknowns, added))
 
 
-def at_the_best_mean(step: Step, emission: Emission, sides: Sides) -> Finding | None:
+def at_the_best_mean(step: StepUnderReview, emission: Emission, sides: Sides) -> Finding | None:
     """An equation that is solved for the mean holds only there."""
     sides = with_versions(sides, {})
     solving = not tm.uses(sides, tm.Derivative, tm.Log) and tm.uses(sides, tm.Times)

@@ -17,14 +17,14 @@ from ..report import Verdict
 from ..terms import Entry, Law
 from ..verdicts.finding import Finding, unchecked
 from . import bounds, choices, doubts, emissions, estimators, maxima, moments, stationary
-from .step import Step, holding, unknowns
+from .step import StepUnderReview, holding, unknowns
 
 
 def reviewed(relation: Relation, scope: Scope, finding: Finding) -> Finding:
     """`finding` is the verdict on the step as an identity."""
     if finding.slip or finding.calculated or finding.bug:
         return finding
-    step = Step(relation, scope)
+    step = StepUnderReview(relation, scope)
     try:
         if not finding.holds:
             finding = _as_written(step, finding) or _as_read(step, finding) or finding
@@ -35,7 +35,7 @@ def reviewed(relation: Relation, scope: Scope, finding: Finding) -> Finding:
         return unchecked(problem)
 
 
-def _for_densities(step: Step, finding: Finding) -> Finding:
+def _for_densities(step: StepUnderReview, finding: Finding) -> Finding:
     """A bound that drops terms from a sum over a variable needs that variable to have masses."""
     claim, by_jensen = finding.claim, bounds.RULES & set(finding.reasons)
     if not (finding.holds and claim and claim.at_least) or by_jensen:
@@ -46,7 +46,7 @@ def _for_densities(step: Step, finding: Finding) -> Finding:
     return finding
 
 
-def _as_written(step: Step, finding: Finding) -> Finding | None:
+def _as_written(step: StepUnderReview, finding: Finding) -> Finding | None:
     """What the form of a step settles, whether or not all of it can be read."""
     relation, head = step.relation, step.relation.left.value
     if _opens_kalman_algebra(step) and not finding.verdict.fails:
@@ -69,7 +69,7 @@ def _as_written(step: Step, finding: Finding) -> Finding | None:
     return None
 
 
-def _opens_kalman_algebra(step: Step) -> bool:
+def _opens_kalman_algebra(step: StepUnderReview) -> bool:
     section = step.relation.passage.section
     if not step.relation.is_matrix_algebra or step.learning.emission:
         return False
@@ -78,7 +78,7 @@ def _opens_kalman_algebra(step: Step) -> bool:
     return next(own, None) is step.relation and speaks_of_kalman(words)
 
 
-def _as_read(step: Step, finding: Finding) -> Finding | None:
+def _as_read(step: StepUnderReview, finding: Finding) -> Finding | None:
     if step.relation.sign in NEGATIONS:
         return None
     try:
@@ -105,7 +105,7 @@ def _as_read(step: Step, finding: Finding) -> Finding | None:
     return doubts.weighed(step, finding)
 
 
-def _up_to_a_constant(step: Step) -> Finding:
+def _up_to_a_constant(step: StepUnderReview) -> Finding:
     head, emission = step.written[0], step.learning.emission
     if not step.relation.number and isinstance(head, tm.Use) and type(step.sides[0]) is tm.Opaque:
         return Finding(Verdict.DEFINITION, f"defines {head.name.key} up to a constant")
@@ -114,7 +114,7 @@ def _up_to_a_constant(step: Step) -> Finding:
     return doubts.weighed(step, maxima.up_to_a_constant(step))
 
 
-def _update(step: Step, finding: Finding) -> Finding | None:
+def _update(step: StepUnderReview, finding: Finding) -> Finding | None:
     relation, emission = step.relation, step.learning.emission
     if emission and emissions.is_a_statement(step):
         return emissions.of_a_statement(step, emission)
@@ -133,7 +133,7 @@ def _update(step: Step, finding: Finding) -> Finding | None:
     return None
 
 
-def _definition(step: Step) -> Finding | None:
+def _definition(step: StepUnderReview) -> Finding | None:
     """A second formula for a function such as L(q, θ) may be the first, at a chosen q."""
     if stationary.has_an_odd_constraint(step.sides):
         raise Unclear("one of its constraints is not that a row sums to 1", gap=Gap.OTHER_READING)
@@ -149,7 +149,7 @@ def _definition(step: Step) -> Finding | None:
     return None
 
 
-def _readings(step: Step) -> Iterator[tuple[Sides, tuple[str, ...]]]:
+def _readings(step: StepUnderReview) -> Iterator[tuple[Sides, tuple[str, ...]]]:
     """The sides as they stand, and with what the text has said of their parts."""
     yield step.sides, ()
     emission = step.learning.emission
@@ -160,7 +160,7 @@ def _readings(step: Step) -> Iterator[tuple[Sides, tuple[str, ...]]]:
         yield from ((sides, (reason,)) for sides, reason in choices.as_chosen(step))
 
 
-def _passed(step: Step, finding: Finding) -> Finding | None:
+def _passed(step: StepUnderReview, finding: Finding) -> Finding | None:
     guessed = finding.problem and finding.problem.gap is Gap.WEAK_EVIDENCE
     for sides, reasons in _readings(step):
         with suppress(Unclear):
@@ -177,7 +177,7 @@ def _passed(step: Step, finding: Finding) -> Finding | None:
     return None
 
 
-def _failed(step: Step, finding: Finding) -> Finding | None:
+def _failed(step: StepUnderReview, finding: Finding) -> Finding | None:
     sides, emission = step.sides, step.learning.emission
     if emission and unknowns(sides):
         sides, *others = emissions.with_the_density(step, emission)

@@ -22,15 +22,15 @@ from ..reading.relations import EQUATIONS, Sides
 from ..report import Verdict
 from ..terms import Entry, Op, Term, Unknown, Var
 from ..verdicts.finding import Finding
-from .step import Step, factors, named, over, parts, rewritten, summed, unknowns
+from .step import StepUnderReview, factors, named, over, parts, rewritten, summed, unknowns
 
-Table = Entry | tm.Opaque
+UpdatedTable = Entry | tm.Opaque
 _MOST_SOURCES = 12
 
 
 @dataclass(frozen=True)
-class Point:
-    table: Table
+class StationaryPoint:
+    table: UpdatedTable
     multiplier: str
     entry: Callable[..., Term]
     price: Callable[..., Term]  # the multiplier's value
@@ -45,11 +45,11 @@ class Point:
         return rewritten(node, change)
 
 
-def _indices(table: Table) -> tuple[Any, ...]:
+def _indices(table: UpdatedTable) -> tuple[Any, ...]:
     return table.indices if isinstance(table, Entry) else table.arguments
 
 
-def _same_table(part: object, table: Table) -> bool:
+def _same_table(part: object, table: UpdatedTable) -> bool:
     if isinstance(part, Entry) and isinstance(table, Entry):
         return part.factor == table.factor and part.version in (0, 1, table.version)
     return (
@@ -73,8 +73,10 @@ def _priced_sums(node: object) -> Iterator[tuple[Unknown, Term]]:
                 yield prices[0], tm.unfolded(total.body)
 
 
-def _constraints(term: Term) -> Iterator[tuple[Unknown, Table]]:
-    return ((price, table) for price, table in _priced_sums(term) if isinstance(table, Table))
+def _constraints(term: Term) -> Iterator[tuple[Unknown, UpdatedTable]]:
+    return (
+        (price, table) for price, table in _priced_sums(term) if isinstance(table, UpdatedTable)
+    )
 
 
 def is_a_lagrangian(node: object) -> bool:
@@ -85,10 +87,10 @@ def has_an_odd_constraint(node: object) -> bool:
     return any(isinstance(body, tm.Log) for _, body in _priced_sums(node))
 
 
-def _conditions(step: Step) -> Iterator[tuple[Term, Unknown, Table, bool]]:
+def _conditions(step: StepUnderReview) -> Iterator[tuple[Term, Unknown, UpdatedTable, bool]]:
     """What vanishes at the optimum, by this step."""
     left, right = step.sides
-    if isinstance(left, tm.Derivative) and isinstance(left.entry, Table):
+    if isinstance(left, tm.Derivative) and isinstance(left.entry, UpdatedTable):
         # The author's own derivative, where it is right, is much less work to evaluate.
         for multiplier in unknowns(right, Role.MULTIPLIER)[:1] if is_a_lagrangian(left) else ():
             if step.borne_out([(left, right)]):
@@ -103,14 +105,14 @@ def _conditions(step: Step) -> Iterator[tuple[Term, Unknown, Table, bool]]:
     tables = [tm.unfolded(step.resolved(by))] if by else [tm.unfolded(p) for p in tm.walk(left)]
     for multiplier in unknowns(left, Role.MULTIPLIER)[:1]:
         for each in dict.fromkeys(tables):
-            if isinstance(each, Table) and not isinstance(each, Unknown):
+            if isinstance(each, UpdatedTable) and not isinstance(each, Unknown):
                 yield left, multiplier, each, False
 
 
 @lru_cache(maxsize=256)
 def _solved(
-    step: Step, slope: Term, multiplier: Unknown, table: Table, derived: bool
-) -> Point | None:
+    step: StepUnderReview, slope: Term, multiplier: Unknown, table: UpdatedTable, derived: bool
+) -> StationaryPoint | None:
     indices, rows = _indices(table), [i for i in multiplier.arguments if isinstance(i, Var)]
     columns = [index for index in indices if index not in rows]
     if not all(isinstance(i, Var) for i in (*indices, *multiplier.arguments)) or len(columns) != 1:
@@ -134,13 +136,17 @@ def _solved(
             total = named("total", rows, summed(columns, count(*indices)))(*rows)
             price = tm.times(tm.MINUS_ONE, sign, tm.Log(total) if entropic else total)
             entry = named("optimum", indices, over(count(*indices), total))
-            return Point(table, multiplier.name, entry, named("multiplier", rows, price), derived)
+            return StationaryPoint(
+                table, multiplier.name, entry, named("multiplier", rows, price), derived
+            )
     return None
 
 
-def _points(step: Step, wanted: Callable[[Unknown, Table], bool]) -> Iterator[Point]:
+def _points(
+    step: StepUnderReview, wanted: Callable[[Unknown, UpdatedTable], bool]
+) -> Iterator[StationaryPoint]:
     """From the latest Lagrangian that fits, and then from the equations after it."""
-    found: list[tuple[Step, tuple[Term, Unknown, Table, bool]]] = []
+    found: list[tuple[StepUnderReview, tuple[Term, Unknown, UpdatedTable, bool]]] = []
     seen: set[tuple[object, bool]] = set()
     for before in step.earlier():
         with suppress(Unclear):
@@ -156,7 +162,7 @@ def _points(step: Step, wanted: Callable[[Unknown, Table], bool]) -> Iterator[Po
                 yield point
 
 
-def of_a_multiplier(step: Step) -> Finding:
+def of_a_multiplier(step: StepUnderReview) -> Finding:
     """Outside of a Lagrangian and its derivative, such a step is about the optimum."""
     left, right = step.sides
     if step.relation.sign in EQUATIONS and (borne := step.borne_out([step.sides])):
@@ -196,14 +202,14 @@ def of_a_multiplier(step: Step) -> Finding:
     return step.fails(claim, "it does not hold where the Lagrangian is stationary")
 
 
-def _at(step: Step, point: Point, sides: Sides, sign: Term = tm.ONE) -> Sides:
+def _at(step: StepUnderReview, point: StationaryPoint, sides: Sides, sign: Term = tm.ONE) -> Sides:
     """A table's letter with a hat, alone on the left, is that table at the optimum."""
     if (table := updated(step)) and _same_table(table, point.table):
         sides = table, sides[1]
     return point.put_in(with_fixed_weights(sides, step.model), sign)
 
 
-def updated(step: Step) -> Table | None:
+def updated(step: StepUnderReview) -> UpdatedTable | None:
     """The entry that stands alone at the head of a step, without its mark."""
     head = step.written[0]
     if step.relation.number or not isinstance(head, tm.Use | Entry):
@@ -214,10 +220,10 @@ def updated(step: Step) -> Table | None:
         sense = glossary.senses.get(name) or step.scope.best.names.usual(name, glossary)
         head = glossary.giving(name, sense).resolved(replace(head, name=name))
     table = tm.unfolded(head)
-    return table if isinstance(table, Table) and _indices(table) else None
+    return table if isinstance(table, UpdatedTable) and _indices(table) else None
 
 
-def of_a_solution(step: Step, table: Table) -> Finding | None:
+def of_a_solution(step: StepUnderReview, table: UpdatedTable) -> Finding | None:
     """An update that is what the scope's Lagrangian leads to."""
     for point in _points(step, lambda _, other: _same_table(table, other)):
         if borne := step.borne_out([_at(step, point, step.sides)]):

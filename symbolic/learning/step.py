@@ -32,7 +32,7 @@ Borne = tuple[Claim, Holds]
 
 
 @dataclass(frozen=True)
-class Step:
+class StepUnderReview:
     relation: Relation
     scope: Scope
     rewritten: Sides | None = None  # stands in for its own sides
@@ -65,7 +65,7 @@ class Step:
         left, right = self.resolved(written)
         return (right, left) if self.relation.sign in AT_MOST else (left, right)
 
-    def having(self, sides: Sides) -> Step:
+    def having(self, sides: Sides) -> StepUnderReview:
         return replace(self, rewritten=sides)
 
     def resolved(self, node: tm.Node) -> tm.Node:
@@ -75,11 +75,11 @@ class Step:
     def glossary(self) -> Glossary:
         return _firm(self.scope.best)
 
-    def earlier(self) -> Iterator[Step]:
+    def earlier(self) -> Iterator[StepUnderReview]:
         """The steps of the scope before this one that can be read, the latest first."""
         for relation in reversed(self.scope.relations):
             if relation.position < self.relation.position and relation.sides:
-                yield Step(relation, self.scope)
+                yield StepUnderReview(relation, self.scope)
 
     def claim(self, left: Term, right: Term, *, at_least: bool = False) -> Claim:
         ranges = self.relation.ranges

@@ -11,7 +11,7 @@ from .letters import Letters
 from .mentions import family, mention
 from .shapes import offset
 
-Slot = tuple[str, str, int]  # a name's letter, where its arguments stand, and one's number
+ArgumentSlot = tuple[str, str, int]  # a name's letter, where its arguments stand, and one's number
 _TRANSPOSES = ("T", "\\top")
 
 
@@ -26,7 +26,7 @@ class Form:
     fixed: tuple[Nodes, ...] = ()  # stretches of a variable that it is a function of
     power: Nodes = ()
 
-    def slot(self, n: int) -> Slot:
+    def slot(self, n: int) -> ArgumentSlot:
         return self.letter + self.label, self.layout, n
 
 

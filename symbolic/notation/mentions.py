@@ -12,7 +12,7 @@ from ..syntax.layout import Chain, Written
 from ..syntax.nodes import DOTS, NOT_PERP, PERP, Kind, Node, Nodes, rows_of, spelling, split
 from . import shapes
 from .habits import WHOLE_MODELS
-from .shapes import Item, Offset, offset
+from .shapes import Listed, Offset, offset
 
 
 def tag(node: Node) -> str:
@@ -73,7 +73,7 @@ def mention(node: Node, value: Nodes = ()) -> Mention | None:
     return Mention(family(node), first, last, value) if first and last else None
 
 
-def mentions(items: list[Item]) -> list[Mention]:
+def mentions(items: list[Listed]) -> list[Mention]:
     """The variables of a list, with those on the two sides of dots as one run."""
     found: list[Mention] = []
     dotted = False
@@ -91,7 +91,7 @@ def bracket_after(row: Nodes, n: int) -> Nodes:
     return row[n + 1].body if row[n + 1 : n + 2] and row[n + 1].is_group() else ()
 
 
-def two_sides(nodes: Nodes) -> tuple[list[Item], list[Item]]:
+def two_sides(nodes: Nodes) -> tuple[list[Listed], list[Listed]]:
     events, *given = split(nodes, "|")
     return shapes.items(events), [item for side in given for item in shapes.items(side)]
 

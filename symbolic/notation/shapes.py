@@ -128,14 +128,14 @@ def probabilities(nodes: Nodes) -> Nodes:
 
 
 @dataclass(frozen=True)
-class Item:
+class Listed:
     """One thing inside a probability: a variable with the value given to it, or dots."""
 
     variable: Node
     value: Nodes = ()
 
 
-def items(side: Nodes) -> list[Item]:
+def items(side: Nodes) -> list[Listed]:
     """Commas are optional, and brackets around a list mean nothing."""
     flat: list[Node] = []
     for node in side:
@@ -151,7 +151,7 @@ def items(side: Nodes) -> list[Item]:
         else:
             flat.append(node)
     return [
-        Item(unit[0], unit[2:] if unit[1:] and unit[1].is_mark("=") else unit[1:])
+        Listed(unit[0], unit[2:] if unit[1:] and unit[1].is_mark("=") else unit[1:])
         for unit in units(tuple(flat))
     ]
 
@@ -178,7 +178,7 @@ def _scripts(node: Node) -> str:
     return spelling((replace(node, kind=Kind.LETTER, text="", parts=()),))
 
 
-def dated_value(item: Item) -> Node | None:
+def dated_value(item: Listed) -> Node | None:
     """The `o_t` of `Y_t = o_t`, or the `j_t` of `Y_t = v_{j_t}`: the variable's own value."""
     value = item.value[0] if len(item.value) == 1 else None
     own = _scripts(item.variable)

@@ -17,7 +17,7 @@ from ..syntax.layout import Chain
 from ..syntax.nodes import Kind, Node, Nodes, spelling, split
 from ..terms import TIME, Sort
 from . import habits, shapes
-from .forms import Form, Slot, Speller, is_lagged, is_variable_of
+from .forms import ArgumentSlot, Form, Speller, is_lagged, is_variable_of
 from .letters import Letters
 from .mentions import Survey, family, is_the_end, mention
 from .shapes import offset
@@ -75,7 +75,7 @@ class Sorts:
     # The reader is given its own chain's entry, and cannot reach another's.
     in_chains: Mapping[Chain, Mapping[str, Sort]] = field(compare=False)
     usual: Mapping[str, Sort]
-    of_slots: Mapping[Slot, Sort]
+    of_slots: Mapping[ArgumentSlot, Sort]
     # For each name's letter and label, the sorts of the arguments that it is written with.
     signatures: Mapping[str, frozenset[tuple[Sort, ...]]]
 
@@ -117,7 +117,7 @@ def _shown(survey: Survey, letters: Letters) -> list[tuple[str, Sort]]:
 def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | None) -> Sorts:
     letters, unifier = speller.letters, _Unifier()
     pins: list[tuple[_Rank, Hashable, Sort]] = []
-    links: list[tuple[Slot, tuple[Chain, str]]] = []
+    links: list[tuple[ArgumentSlot, tuple[Chain, str]]] = []
     forms = [(chain, form) for chain, s in surveys.items() for form in _forms(s, speller)]
     votes: dict[str, Counter[Sort]] = defaultdict(Counter)
     for chain, survey in surveys.items():
@@ -163,7 +163,7 @@ def solve(surveys: Mapping[Chain, Survey], speller: Speller, before: Sorts | Non
         for _, pinned, sort in (pin for pin in pins if pin[0] is rank):
             unifier.settle(pinned, sort)
         if rank is _Rank.SHOWN:
-            shown: dict[Slot, Counter[Sort]] = defaultdict(Counter)
+            shown: dict[ArgumentSlot, Counter[Sort]] = defaultdict(Counter)
             for slot, key in links:
                 if sort := unifier.sort(key) or "":
                     shown[slot][sort] += 1
@@ -265,7 +265,7 @@ def _textbook(letters: Letters, form: Form) -> list[Sort]:
 
 
 def _signatures(
-    forms: list[tuple[Chain, Form]], of_slots: Mapping[Slot, Sort], before: Sorts | None
+    forms: list[tuple[Chain, Form]], of_slots: Mapping[ArgumentSlot, Sort], before: Sorts | None
 ) -> dict[str, frozenset[tuple[Sort, ...]]]:
     found: dict[str, set[tuple[Sort, ...]]] = defaultdict(set)
     for key, signatures in before.signatures.items() if before else ():

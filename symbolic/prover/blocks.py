@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..model import Factor, Model, Place
+from ..model import Factor, Model, Site
 from ..terms import Op, Prob, Sort
-from .network import Algebra, Atom, Index, Poly, Unsupported, monomial
+from .network import Algebra, Atom, Poly, Unsupported, Wire, monomial
 from .timeline import Timeline
 
 
@@ -30,13 +30,13 @@ class Blocks:
         """The set that an index runs over. In a gap it is the words of that gap's own length."""
         return self.algebra.kind((sort, self.timeline.gaps.get(time, 0)))
 
-    def cycle(self, block: Place) -> list[Place]:
+    def cycle(self, block: Site) -> list[Site]:
         """The blocks that feed this one and are fed by it. Only a gap can hold several."""
         name, time = block
         names = self.model.cycle(name) if time in self.timeline.gaps else [name]
         return [(member, time) for member in names]
 
-    def parents(self, block: Place) -> list[Place]:
+    def parents(self, block: Site) -> list[Site]:
         """The blocks of a cycle are put in order by the chain rule."""
         model, time = self.model, block[1]
         if time not in self.timeline.gaps:
@@ -51,13 +51,13 @@ class Blocks:
         return sorted(outside.difference(cycle)) + cycle[: cycle.index(block)]
 
     def table(
-        self, factor: Factor, version: int, time: int | None, at: Sequence[Index], *, ends: bool
+        self, factor: Factor, version: int, time: int | None, at: Sequence[Wire], *, ends: bool
     ) -> Atom:
         """An entry of one of the model's tables; with `ends`, of its column for stopping."""
         name = (factor, version, None if self.model.is_shared(factor) else time, ends)
         return self.algebra.atom(name, *at, stochastic=self._sums_to_one(factor))
 
-    def tensor(self, block: Place, version: int, held: Callable[[Place], Index]) -> Atom:
+    def tensor(self, block: Site, version: int, held: Callable[[Site], Wire]) -> Atom:
         model, family = self.model, (*self.parents(block), block)
         if not model.is_hmm and model.variables[1:] and any(v.stops for v in model.variables):
             raise Unsupported  # a gap could hold moves that are no ancestors
@@ -66,7 +66,7 @@ class Blocks:
             return self.algebra.atom((block, version), *at, stochastic=self._sums_to_one(factor))
         return self.table(factor, version, block[1], at, ends=False)
 
-    def own_factors(self, block: Place, version: int, held: Callable[[Place], Index]) -> Poly:
+    def own_factors(self, block: Site, version: int, held: Callable[[Site], Wire]) -> Poly:
         """The product of a variable's factors over one cell.
 
         In a cycle, all that is known of these is that together they give the cycle's law.
@@ -79,14 +79,14 @@ class Blocks:
         law = [(self.tensor(member, version, held), 1) for member in cycle]
         return {monomial([*law, *((atom, -1) for atom in unknown.values())]): 1}
 
-    def probability(self, outcome: dict[Place, Index], version: int, stop: Place | None) -> Poly:
+    def probability(self, outcome: dict[Site, Wire], version: int, stop: Site | None) -> Poly:
         """The product over the ancestors of an outcome, summed over those that it leaves open.
 
         `stop` is the place after which the chain is said to stop.
         """
         at, pending, atoms = dict(outcome), list(outcome), []
 
-        def held(block: Place) -> Index:
+        def held(block: Site) -> Wire:
             if block not in at:
                 at[block] = self.algebra.bound_index(self.kind(*block))
                 pending.append(block)

@@ -12,7 +12,7 @@ from ..engines.numbers import Undefined
 from ..limits import PROOF_STEPS, Budget, TooLarge
 from ..model import Model
 from .lags import without_lags
-from .network import Algebra, Index, Poly, Undecided, Unsupported, add
+from .network import Algebra, Poly, Undecided, Unsupported, Wire, add
 from .rewrite import by_complements, never_negative, opened, quotient, summands
 from .timeline import Timeline, Unplanned, initial_spans, timelines, widened
 from .translate import Translator
@@ -85,13 +85,13 @@ class _Comparison:
         self.algebra = Algebra(budget)
         self.networks: dict[object, Poly] = {}
         self.numbers: dict[object, int] = {}
-        self.merged: dict[Index, Index] = {}
+        self.merged: dict[Wire, Wire] = {}
         parts = tm.walk(claim, unfold=True)
         named = dict.fromkeys(p for p in parts if isinstance(p, tm.Lit) and p.number >= 0)
         indices = [self.free(lit, self.algebra.kind((lit.sort, 0))) for lit in named]
         self.different = frozenset(map(frozenset, combinations(indices, 2)))
 
-    def free(self, key: object, kind: int) -> Index:
+    def free(self, key: object, kind: int) -> Wire:
         index = (kind, self.numbers.setdefault(key, -1 - len(self.numbers)))
         return self.merged.get(index, index)
 
@@ -106,7 +106,7 @@ class _Comparison:
         value = Translator(
             algebra, claim.model, timeline, self.free, self.potential, self.networks
         ).value
-        pending: list[tuple[dict[Index, Index], frozenset[frozenset[Index]]]]
+        pending: list[tuple[dict[Wire, Wire], frozenset[frozenset[Wire]]]]
         pending = [({}, self.different)]
         while pending:
             self.merged, algebra.distinct = merged, distinct = pending.pop()

@@ -16,8 +16,8 @@ from ..engines.numbers import Undefined
 from ..limits import Budget
 from ..terms import Op
 
-Index = tuple[int, int]  # the set it runs over, and a number: negative if free, else bound
-Atom = tuple[int, tuple[Index, ...]]
+Wire = tuple[int, int]  # the set it runs over, and a number: negative if free, else bound
+Atom = tuple[int, tuple[Wire, ...]]
 Monomial = tuple[tuple[Atom, int], ...]
 Poly = dict[Monomial, Fraction | int]
 UNIT: Poly = {(): 1}
@@ -31,7 +31,7 @@ class Unsupported(Exception):
 class Undecided(Exception):
     """The value depends on whether two free indices are equal."""
 
-    def __init__(self, left: Index, right: Index) -> None:
+    def __init__(self, left: Wire, right: Wire) -> None:
         self.pair = (left, right)
 
 
@@ -54,11 +54,11 @@ def monomial(factors: Iterable[tuple[Atom, int]]) -> Monomial:
     return tuple(sorted([item for item in powers.items() if item[1]]))
 
 
-def renamed(factors: Monomial, names: dict[Index, Index]) -> Monomial:
+def renamed(factors: Monomial, names: dict[Wire, Wire]) -> Monomial:
     return monomial([((t, tuple(map(names.get, at, at))), n) for (t, at), n in factors])
 
 
-def indices_of(factors: Monomial) -> set[Index]:
+def indices_of(factors: Monomial) -> set[Wire]:
     return {index for (_, at), _ in factors for index in at}
 
 
@@ -70,9 +70,9 @@ def add(*polys: Poly) -> Poly:
     return {factors: coefficient for factors, coefficient in total.items() if coefficient}
 
 
-def components(factors: Monomial, bound: set[Index]) -> list[Monomial]:
+def components(factors: Monomial, bound: set[Wire]) -> list[Monomial]:
     """The factors, grouped so that no two groups share a bound index."""
-    groups: list[tuple[set[Index], Monomial]] = []
+    groups: list[tuple[set[Wire], Monomial]] = []
     for factor in factors:
         links, members = bound.intersection(factor[0][1]), (factor,)
         touching = [group for group in groups if group[0] & links]
@@ -87,7 +87,7 @@ class Algebra:
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
-        self.distinct: frozenset[frozenset[Index]] = frozenset()  # free indices known to differ
+        self.distinct: frozenset[frozenset[Wire]] = frozenset()  # free indices known to differ
         self._numbers: dict[Hashable, int] = {"delta": DELTA}
         self._names: list[Hashable] = ["delta"]
         self._stochastic: set[int] = set()
@@ -98,10 +98,10 @@ class Algebra:
         """A number for a set that indices run over."""
         return self._kinds.setdefault(name, len(self._kinds))
 
-    def bound_index(self, kind: int) -> Index:
+    def bound_index(self, kind: int) -> Wire:
         return (kind, next(self._fresh))
 
-    def atom(self, name: Hashable, *at: Index, stochastic: bool = False) -> Atom:
+    def atom(self, name: Hashable, *at: Wire, stochastic: bool = False) -> Atom:
         """A `stochastic` tensor sums to 1 over its last index."""
         if name not in self._numbers:
             self._numbers[name] = len(self._names)
@@ -110,7 +110,7 @@ class Algebra:
             self._stochastic.add(self._numbers[name])
         return (self._numbers[name], at)
 
-    def delta(self, left: Index, right: Index) -> Poly:
+    def delta(self, left: Wire, right: Wire) -> Poly:
         if left == right:
             return UNIT
         if left[1] >= 0 or right[1] >= 0:
@@ -147,7 +147,7 @@ class Algebra:
             raise Unsupported
         return {((self.atom(("log", t), *at), 1),): n for (t, at), n in factors}
 
-    def fold(self, op: Op, bound: set[Index], poly: Poly) -> Poly:
+    def fold(self, op: Op, bound: set[Wire], poly: Poly) -> Poly:
         """The sum over some indices, or the maximum where no atom is negative."""
         terms = [self._single(poly)] if op is Op.MAX and poly else poly.items()
         return add(*(self.multiply({(): c}, self._fold(op, set(bound), m)) for m, c in terms))
@@ -172,7 +172,7 @@ class Algebra:
         name = self._names[atom[0]]
         return isinstance(name, Closed) and name.op is op
 
-    def _opened(self, atom: Atom, bound: set[Index]) -> Poly:
+    def _opened(self, atom: Atom, bound: set[Wire]) -> Poly:
         """The inside of a closed tensor, with new indices that are added to `bound`."""
         closed = self._names[atom[0]]
         assert isinstance(closed, Closed)
@@ -183,7 +183,7 @@ class Algebra:
         bound.update(new for old, new in names.items() if old[1] >= closed.arity)
         return add(*({renamed(factors, names): c} for factors, c in closed.body))
 
-    def _fold(self, op: Op, bound: set[Index], factors: Monomial) -> Poly:
+    def _fold(self, op: Op, bound: set[Wire], factors: Monomial) -> Poly:
         self.budget.spend(len(factors) + len(factors) ** 2 // 4)
         merged: list[tuple[Atom, int]] = []
         for atom, power in factors:
@@ -205,7 +205,7 @@ class Algebra:
                 parts.append(self.delta(*at) if tensor == DELTA else {part: 1})
         return self.multiply(*parts)
 
-    def _simplified(self, op: Op, bound: set[Index], factors: Monomial) -> Monomial | None:
+    def _simplified(self, op: Op, bound: set[Wire], factors: Monomial) -> Monomial | None:
         """One rewrite, which also takes the indices that it uses up out of `bound`."""
         uses = Counter(index for (_, at), _ in factors for index in at)
         for factor in factors:
@@ -230,14 +230,14 @@ class Algebra:
                         return monomial([*(f for f in factors if f not in part), (denominator, 1)])
         return None
 
-    def _close(self, op: Op | None, poly: Poly, bound: Iterable[Index] = ()) -> Atom:
+    def _close(self, op: Op | None, poly: Poly, bound: Iterable[Wire] = ()) -> Atom:
         """Any numbering of the indices is sound; one that follows the shape finds more proofs."""
         bound, factors = set(bound), [factor for term in poly for factor in term]
         self.budget.spend(len(factors))
         order = sorted(indices_of(tuple(factors)))
         colour = {index: 2 * index[0] + (index in bound) for index in order}
         for _ in order:
-            around: dict[Index, list[tuple[int, ...]]] = {index: [] for index in order}
+            around: dict[Wire, list[tuple[int, ...]]] = {index: [] for index in order}
             for (tensor, at), power in factors:
                 for position, index in enumerate(at):
                     around[index].append((tensor, power, position, *map(colour.__getitem__, at)))

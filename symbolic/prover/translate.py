@@ -10,14 +10,14 @@ from itertools import groupby
 
 from .. import terms as tm
 from ..engines.numbers import Undefined
-from ..model import Model, Place
+from ..model import Model, Site
 from ..terms import TIME, Op, Sort
 from .blocks import Blocks, Causal
-from .network import UNIT, Algebra, Index, Poly, Unsupported, add, renamed
+from .network import UNIT, Algebra, Poly, Unsupported, Wire, add, renamed
 from .rewrite import exponential, never_negative
 from .timeline import Timeline
 
-Scope = dict[tm.Var | Place, tm.Time | Index | int]
+Environment = dict[tm.Var | Site, tm.Time | Wire | int]
 LARGEST_POWER = 8
 
 
@@ -26,14 +26,14 @@ class Translator:
     algebra: Algebra
     model: Model
     timeline: Timeline
-    free: Callable[[object, int], Index]  # the index of a free variable, given its kind
+    free: Callable[[object, int], Wire]  # the index of a free variable, given its kind
     potential: Callable[[str, tm.Term], tm.Term]  # G with body(u) = G(u) / G(u-1), proved
     networks: dict[object, Poly] = field(default_factory=dict)  # shared by one claim's timelines
 
     def __post_init__(self) -> None:
         self.blocks = Blocks(self.algebra, self.model, self.timeline)
 
-    def value(self, term: tm.Term, scope: Scope) -> Poly:
+    def value(self, term: tm.Term, scope: Environment) -> Poly:
         algebra = self.algebra
         algebra.budget.spend()
         match term:
@@ -62,7 +62,9 @@ class Translator:
                     *[algebra.reciprocal(poly) if n < 0 else poly] * abs(int(n))
                 )
             case tm.Apply(definition, arguments):
-                inner: Scope = {key: at for key, at in scope.items() if isinstance(key, tuple)}
+                inner: Environment = {
+                    key: at for key, at in scope.items() if isinstance(key, tuple)
+                }
                 for parameter, argument in zip(definition.parameters, arguments, strict=True):
                     inner[parameter] = (
                         self.resolved(argument, scope)
@@ -93,18 +95,18 @@ class Translator:
                 return algebra.fold(op, set(bound.values()), self.value(body, scope | bound))
         raise Unsupported
 
-    def resolved(self, time: tm.Time, scope: Scope) -> tm.Time:
+    def resolved(self, time: tm.Time, scope: Environment) -> tm.Time:
         if time.lag:
             raise Unsupported
         bound = scope.get(tm.Var(TIME, time.var))
         return bound + time.offset if isinstance(bound, tm.Time) else time
 
-    def time(self, time: tm.Time, scope: Scope) -> int:
+    def time(self, time: tm.Time, scope: Environment) -> int:
         if isinstance(placed := scope.get(tm.Var(TIME, time.var)), int):
             return placed + time.offset  # by `opaque_run`, clear of every gap
         return self.timeline.place(self.resolved(time, scope))
 
-    def places(self, path: tm.Path, scope: Scope) -> list[Place]:
+    def places(self, path: tm.Path, scope: Environment) -> list[Site]:
         """One for each cell that the path covers."""
         if not self.model.named[path.sort].timed:
             if not path.start == path.stop == tm.ALWAYS:
@@ -115,17 +117,17 @@ class Translator:
             raise Undefined
         return [(path.sort, t) for t in range(start, stop + 1) if self.timeline.cell(t) == t]
 
-    def existing(self, sort: Sort, time: tm.Time, scope: Scope) -> int:
+    def existing(self, sort: Sort, time: tm.Time, scope: Environment) -> int:
         return self.places(tm.one_at(sort, time), scope)[0][1]
 
-    def held(self, key: tm.Var | Place, kind: int, scope: Scope) -> Index:
+    def held(self, key: tm.Var | Site, kind: int, scope: Environment) -> Wire:
         bound = scope.get(key)
         return bound if isinstance(bound, tuple) else self.free(key, kind)
 
-    def word(self, block: Place, scope: Scope) -> Index:
+    def word(self, block: Site, scope: Environment) -> Wire:
         return self.held(block, self.blocks.kind(*block), scope)
 
-    def index(self, index: tm.Index, scope: Scope) -> Index:
+    def index(self, index: tm.Index, scope: Environment) -> Wire:
         match index:
             case tm.Var(sort):
                 return self.held(index, self.blocks.kind(sort), scope)
@@ -135,7 +137,7 @@ class Translator:
                 return self.word((sort, self.existing(sort, time, scope)), scope)
         raise Unsupported
 
-    def entry(self, entry: tm.Entry, scope: Scope) -> Poly:
+    def entry(self, entry: tm.Entry, scope: Environment) -> Poly:
         factor, time, ends = entry.factor, None, isinstance(entry.indices[-1], tm.End)
         if entry.time is not None:
             time = self.existing(factor.child, entry.time + -ends, scope) + ends
@@ -146,10 +148,10 @@ class Translator:
         at = [self.index(index, scope) for index in entry.indices[: len(entry.indices) - ends]]
         return {((self.blocks.table(factor, entry.version, time, at, ends=ends), 1),): 1}
 
-    def opaque(self, term: tm.Opaque, scope: Scope) -> Poly:
+    def opaque(self, term: tm.Opaque, scope: Environment) -> Poly:
         """A tensor of its own for each choice of its times, so that nothing ties two of them."""
         name: list[object] = ["opaque", term.name]
-        at: list[Index] = []
+        at: list[Wire] = []
         for argument in term.arguments:
             if isinstance(argument, tm.Time):
                 name.append(self.time(argument, scope))
@@ -161,12 +163,12 @@ class Translator:
                 at.append(self.index(argument, scope))
         return {((self.algebra.atom(tuple(name), *at), 1),): 1}
 
-    def opaque_run(self, term: tm.Opaque, name: str, run: list[int], scope: Scope) -> Poly:
+    def opaque_run(self, term: tm.Opaque, name: str, run: list[int], scope: Environment) -> Poly:
         """The product of a function over the times `name` of one cell.
 
         Where it reaches into or across a gap, it is a tensor of its own of all that it may read.
         """
-        reached, read = set(run), set[Place]()
+        reached, read = set(run), set[Site]()
         for argument in term.arguments:
             time = argument.time if isinstance(argument, tm.At) else argument
             if not isinstance(time, tm.Time) or (time.var, time.lag) != (name, ""):
@@ -180,15 +182,15 @@ class Translator:
         at = (self.word(place, scope) for place in sorted(read))
         return {((self.algebra.atom((tm.at_time(term, name, tm.ALWAYS), run[0]), *at), 1),): 1}
 
-    def causal(self, term: Causal, scope: Scope) -> Poly:
+    def causal(self, term: Causal, scope: Environment) -> Poly:
         (path,), held = map(tm.extent, term.events), partial(self.word, scope=scope)
         cells = self.places(path, scope)
         return self.algebra.multiply(
             *(self.blocks.own_factors(cell, term.version, held) for cell in cells)
         )
 
-    def joint(self, events: tuple[tm.Event, ...], version: int, scope: Scope) -> Poly:
-        outcome: dict[Place, Index] = {}
+    def joint(self, events: tuple[tm.Event, ...], version: int, scope: Environment) -> Poly:
+        outcome: dict[Site, Wire] = {}
         agreements, stops = [], set()
         for event in events:
             if isinstance(event, tm.Path):
@@ -226,7 +228,7 @@ class Translator:
         network = {renamed(factors, names): c for factors, c in self.networks[key].items()}
         return self.algebra.multiply(network, *agreements)
 
-    def weight(self, outcome: dict[Place, Index]) -> Poly:
+    def weight(self, outcome: dict[Site, Wire]) -> Poly:
         """An undirected model's product of potentials, summed over what is left open."""
         assert self.model.weight
         cells = ((n, self.timeline.cell(t)) for n, t in self.model.places(self.timeline.length))
@@ -236,7 +238,7 @@ class Translator:
         body = self.value(self.model.weight, dict((outcome | bound).items()))
         return self.algebra.fold(Op.SUM, set(bound.values()), body)
 
-    def product(self, times: tm.Times, body: tm.Term, scope: Scope) -> Poly:
+    def product(self, times: tm.Times, body: tm.Term, scope: Environment) -> Poly:
         """A product over time telescopes, factor by factor where it can."""
         start, stop = self.time(times.start, scope), self.time(times.stop, scope)
         if start > stop + 1:

@@ -11,7 +11,7 @@ from ..terms import Op, Path
 from . import events, expressions, laws
 from .arrays import Value
 from .context import Context, unclear
-from .laws import Distribution
+from .laws import Weighting
 from .probabilities import version_of
 
 _UNSAID = "an expectation does not say what distribution it is under"
@@ -21,7 +21,7 @@ _UNSAID = "an expectation does not say what distribution it is under"
 class Average:
     """An expectation that has not yet met its body."""
 
-    weight: Distribution
+    weight: Weighting
 
     @property
     def paths(self) -> list[Path]:
@@ -100,10 +100,10 @@ def _expectation(context: Context, under: Nodes, inside: Nodes) -> Value:
     return value.map(Average(weight).of)
 
 
-def _unsaid(context: Context, body: tm.Term) -> Distribution | None:
+def _unsaid(context: Context, body: tm.Term) -> Weighting | None:
     """The q that its chain has, or else, for a function of the states, their posterior."""
     letters = context.letters
-    found: Distribution | None = laws.of_the_chain(context)
+    found: Weighting | None = laws.of_the_chain(context)
     states = any(isinstance(p, tm.At | Path) and p.sort == letters.state for p in tm.walk(body))
     if not found and states and {letters.state, letters.symbol} <= set(letters.chains.values()):
         found = tm.Prob(laws.hidden(context), (Path(letters.symbol, tm.FIRST, tm.LAST),))
@@ -126,7 +126,7 @@ def _of_its_variables(context: Context, body: tm.Term, nodes: Nodes) -> tm.Prob:
     return tm.Prob(paths)
 
 
-def _weight(context: Context, under: Nodes, given: Nodes) -> Distribution:
+def _weight(context: Context, under: Nodes, given: Nodes) -> Weighting:
     """For `E_q`, `E_{q(z)}`, `E_{z ~ q}`, `E_{z | x, θ}` and `E[. | x, θ]`."""
     *drawn, source = split(under, "\\sim")
     applied = len(source) == 2 and source[1].is_group()

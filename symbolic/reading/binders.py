@@ -11,7 +11,7 @@ from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, spelling, split
 from ..terms import FIRST, LAST, LENGTH, TIME, Op, Path
 from . import arrays, bounds, events, runs
 from .arrays import Value
-from .context import Choice, Context, Role, slip, unclear
+from .context import Choice, Context, SiteRole, slip, unclear
 
 _FILLERS = ("all", "所有", "s.t.")
 # The test, whether its two sides change places, and whether it is negated.
@@ -302,7 +302,7 @@ def _domain(context: Context, binder: Binder, letter: Nodes, body: tm.Term) -> t
         raise unclear(f"it is not clear what {name} runs over", letter)
     context.take_whole(letter)
     if sort != TIME:
-        context.trace.sites.append((Role.INDEX, letter))
+        context.trace.sites.append((SiteRole.INDEX, letter))
         return tm.Var(sort, name)
     if limits.low:
         start = context.time(limits.low) + limits.strict[0]

@@ -29,7 +29,7 @@ _PUNCTUATION = {",", ";", "|", ":", "=", "+", "-", "*", "/", "&", "\\\\", ".", "
 _PUNCTUATION |= {"\\in", "\\le", "<", "\\ge", ">", "\\ne", "\\to", "\\sim", "\\forall"}
 
 
-class Role(Enum):
+class SiteRole(Enum):
     """What a piece of a member does, which tells the search for a fix what to try on it."""
 
     TIME = auto()
@@ -69,7 +69,7 @@ class Trace:
     warnings: list[tuple[str, Span]] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)  # any of these bars an accusation
     choices: set[Choice] = field(default_factory=set)  # those that would have mattered
-    sites: list[tuple[Role, Nodes]] = field(default_factory=list)
+    sites: list[tuple[SiteRole, Nodes]] = field(default_factory=list)
     timeless: dict[Sort, int | None] = field(default_factory=dict)  # with a size, where fixed
     # Names that were read as a number, which unknown ones need not be: A in AB, and f in f(a + b).
     numbers: set[tm.Name] = field(default_factory=set)
@@ -157,7 +157,7 @@ class Context:
             var, lag = pair or (time.var, inner[2].text)
             self.trace.guesses.append(f"the range of {inner[2].text} is not stated")
             return tm.Time(var, time.offset + sign * (letters.lettering.origin - 1), lag, sign)
-        self.trace.sites.append((Role.TIME, nodes))
+        self.trace.sites.append((SiteRole.TIME, nodes))
         if written.letter.isupper() and written.letter not in {*letters.lengths, *letters.times}:
             self.trace.guesses.append(f"{written.letter} may be a label, and no time")
         if letters.mixed_origins and not written.letter:
@@ -198,7 +198,7 @@ class Context:
             raise unclear(f"{spelling(nodes)} is not one of the values of {sort}", nodes)
         if written.letter[0].isupper():
             self.trace.guesses.append(f"{written.letter} {ONE_VALUE}")
-        self.trace.sites.append((Role.INDEX, nodes))
+        self.trace.sites.append((SiteRole.INDEX, nodes))
         return tm.Var(sort, written.letter)
 
 

@@ -11,7 +11,7 @@ from ..notation import habits, shapes
 from ..notation.letters import Letters
 from ..syntax.layout import Member
 from ..syntax.nodes import Kind, Nodes, descend, span, spelling, split
-from .context import Role
+from .context import SiteRole
 from .passage import Reading
 
 _BARE_BAR = re.compile(r"(?<!\\)\|")
@@ -21,7 +21,7 @@ _STRANDED = re.compile(rf"(?:^|[(\[{{]|{_TIMES})(?:\s|\\[,;])*{_TIMES}|{_TIMES}\
 
 def of_one_letter(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[Edit]]:
     """Those edits that change a single index or time."""
-    sites = {span(n) for role, n in reading.trace.sites if role in (Role.INDEX, Role.TIME)}
+    sites = {span(n) for role, n in reading.trace.sites if role in (SiteRole.INDEX, SiteRole.TIME)}
     return (e for e in edits(reading, other, letters) if len(e) == 1 and e[0][:2] in sites)
 
 
@@ -30,7 +30,7 @@ def edits(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[E
     text = reading.member.source.text
     sites = {
         role: list({span(n): n for r, n in reading.trace.sites if r is role}.values())
-        for role in Role
+        for role in SiteRole
     }
 
     def source(nodes: Nodes) -> str:
@@ -41,26 +41,28 @@ def edits(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[E
         alone = text[:start].rstrip().endswith(("_", "^")) and len(new) > 1
         return (start, end, f"{{{new}}}" if alone else new)
 
-    factors = sites[Role.FACTOR]
+    factors = sites[SiteRole.FACTOR]
     names = [f for f in factors if f[0].kind is Kind.LETTER]
-    for one, two in _together(sites[Role.INDEX], [f for f in names if len(f) <= 2]):
+    for one, two in _together(sites[SiteRole.INDEX], [f for f in names if len(f) <= 2]):
         if spelling(one) != spelling(two):
             yield [put(one, source(two)), put(two, source(one))]
     # A sum's own index comes last among the sites, and is the likelier slip when nothing uses it.
-    indices = [(Role.INDEX, nodes) for nodes in sites[Role.INDEX]]
+    indices = [(SiteRole.INDEX, nodes) for nodes in sites[SiteRole.INDEX]]
     named = list(map(span, names))
     indices.sort(key=lambda site: bool(_holders(site[1], named)))
     known = {
         role: sorted(
             {spelling(n) for side in (reading, other) for r, n in side.trace.sites if r is role}
         )
-        for role in Role
+        for role in SiteRole
     }
     for role, nodes in indices:
         yield from ([put(nodes, letter)] for letter in known[role] if letter != spelling(nodes))
-    for nodes in sites[Role.TIME]:
-        yield from ([put(nodes, time)] for time in _other_times(nodes, known[Role.TIME], letters))
-    for _, bracket in sites[Role.PROBABILITY]:
+    for nodes in sites[SiteRole.TIME]:
+        yield from (
+            [put(nodes, time)] for time in _other_times(nodes, known[SiteRole.TIME], letters)
+        )
+    for _, bracket in sites[SiteRole.PROBABILITY]:
         yield from _bars(bracket.body, text)
     for nodes in factors:
         if nodes[0].kind is Kind.FRACTION and all(nodes[0].parts):
@@ -74,28 +76,28 @@ def edits(reading: Reading, other: Reading, letters: Letters) -> Iterator[list[E
             yield [put(nodes, f"\\frac{{1}}{{{source(nodes)}}}")]
 
     # The same slip, made wherever a letter or a time stands.
-    for role in Role.INDEX, Role.TIME:
+    for role in SiteRole.INDEX, SiteRole.TIME:
         for written in known[role]:
             group = [nodes for nodes in sites[role] if spelling(nodes) == written]
             if len(group) > 1:
                 others = (
                     _other_times(group[0], known[role], letters)
-                    if role is Role.TIME
+                    if role is SiteRole.TIME
                     else known[role]
                 )
                 # At the last time alone, a step about every time says much less.
-                kept = (written, letters.lettering.length * (role is Role.TIME))
+                kept = (written, letters.lettering.length * (role is SiteRole.TIME))
                 yield from (
                     [put(nodes, new) for nodes in group] for new in others if new not in kept
                 )
-    for one, two in _together(sites[Role.TIME], names):
+    for one, two in _together(sites[SiteRole.TIME], names):
         yield [put(one, source(two)), put(two, source(one))]
     if any(nodes[0].kind is not Kind.FRACTION for nodes in factors):
         end = max(span(nodes)[1] for nodes in factors if nodes[0].kind is not Kind.FRACTION)
         lent = [
             other.member.source.text[slice(*span(n))]
             for r, n in other.trace.sites
-            if r is Role.FACTOR
+            if r is SiteRole.FACTOR
         ]
         yield from ([(end, end, " " + f)] for f in dict.fromkeys(lent) if f != other.member.text)
 

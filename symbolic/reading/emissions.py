@@ -16,11 +16,11 @@ from . import events, expressions, names, vectors
 from .arrays import Value
 from .context import Context
 
-Found = tuple[Value, Nodes, int]  # a factor, the power on it, and how many nodes it covers
+FoundFactor = tuple[Value, Nodes, int]  # a factor, the power on it, and how many nodes it covers
 _RANKS = {Role.MEAN: 1, Role.COVARIANCE: 2}
 
 
-def factor(context: Context, nodes: Nodes, n: int) -> Found | None:
+def factor(context: Context, nodes: Nodes, n: int) -> FoundFactor | None:
     emission, node = context.learning.emission, nodes[n]
     if not emission:
         return None
@@ -56,7 +56,7 @@ def factor(context: Context, nodes: Nodes, n: int) -> Found | None:
     return _parameter(context, emission, role, node) if role else None
 
 
-def _observation(context: Context, emission: Emission, node: Node) -> Found | None:
+def _observation(context: Context, emission: Emission, node: Node) -> FoundFactor | None:
     plain, letters = replace(node, sup=(), accent=""), context.letters
     turned = emission.vector and node.accent == "'"
     if (node.accent and not turned) or shapes.superscript(node) or shapes.units(node.sub)[1:]:
@@ -78,7 +78,7 @@ def _observation(context: Context, emission: Emission, node: Node) -> Found | No
     return vectors.transposed(value) if turned else value, node.sup, 1
 
 
-def _parameter(context: Context, emission: Emission, role: Role, node: Node) -> Found | None:
+def _parameter(context: Context, emission: Emission, role: Role, node: Node) -> FoundFactor | None:
     """The plain letter is free. With a mark, it is a name that some formula may define."""
     rank = _RANKS.get(role, 0) * emission.vector
     turned = rank and node.accent.endswith("'")
@@ -100,7 +100,7 @@ def _parameter(context: Context, emission: Emission, role: Role, node: Node) -> 
     return vectors.transposed(value) if turned else value, form.power, 1
 
 
-def _between_bars(context: Context, nodes: Nodes, n: int) -> Found | None:
+def _between_bars(context: Context, nodes: Nodes, n: int) -> FoundFactor | None:
     """A determinant, or a squared length."""
     bars = 1 + any(node.is_mark("|") for node in nodes[n + 1 : n + 2])
     close = next((m for m in range(n + bars + 1, len(nodes)) if nodes[m].is_mark("|")), None)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from .. import terms as tm
 from ..notation import habits, shapes
 from ..notation.mentions import family, is_complement, is_the_end, tag
-from ..notation.shapes import Item
+from ..notation.shapes import Listed
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, descend, span, spelling, split
 from ..terms import ALWAYS, FIRST, LAST, TIME, Is, Path, Sort, Time
 from . import runs
@@ -229,7 +229,7 @@ def value_of(context: Context, nodes: Nodes, sort: Sort) -> tm.Index:
     return found[1] if found else context.index(nodes, sort)
 
 
-def item_events(context: Context, item: Item) -> list[tm.Event]:
+def item_events(context: Context, item: Listed) -> list[tm.Event]:
     events, value = variable(context, item.variable), item.value
     if not value:
         return events
@@ -316,7 +316,7 @@ def _take_indexed_sets(context: Context, nodes: Nodes) -> None:
             context.take_whole((node,))
 
 
-def _as_the_last(context: Context, item: Item) -> Item:
+def _as_the_last(context: Context, item: Listed) -> Listed:
     """The x_n that ends the list of a fixed network is its last variable."""
     node, end = item.variable, shapes.offset(item.variable.sub)
     if family(node) not in context.letters.numbered or not end or not end.letter or end.by:
@@ -329,7 +329,7 @@ def _as_the_last(context: Context, item: Item) -> Item:
     return replace(item, variable=replace(node, sub=(number,)))
 
 
-def _numbers_between(context: Context, around: list[Item]) -> list[tm.Event] | None:
+def _numbers_between(context: Context, around: list[Listed]) -> list[tm.Event] | None:
     """The variables that the dots in `x_1, ..., x_5` leave out of a fixed network."""
     nodes = [item.variable for item in around[::2]]
     ends = [end for node in nodes if (end := shapes.offset(node.sub))]

@@ -15,7 +15,7 @@ from . import arrays, averages, binders, ellipsis, factors, laws, objectives, se
 from .arrays import Value
 from .averages import Average
 from .binders import Binder
-from .context import Choice, Context, Role, unclear
+from .context import Choice, Context, SiteRole, unclear
 from .objectives import Maximum
 
 
@@ -100,7 +100,7 @@ def _summands(context: Context, nodes: Nodes) -> list[_Summand]:
             n += 1 + (nodes[n + 2 : n + 3] != () and nodes[n + 2].is_mark(DOTS))
         elif not node.is_mark("*"):
             value, width = factors.factor(context, nodes, n)
-            context.trace.sites.append((Role.FACTOR, nodes[n : n + width]))
+            context.trace.sites.append((SiteRole.FACTOR, nodes[n : n + width]))
             pieces.append(value)
             if isinstance(value.term, tm.Use) and any(m.is_group() for m in nodes[n + width :][:1]):
                 context.trace.applied.add(value.term.name)

@@ -13,10 +13,10 @@ from ..terms import ALWAYS, FIRST, LAST, Law, Path, Prob
 from . import events
 from .arrays import Value
 from .binders import Binder
-from .context import Context, Role, unclear
+from .context import Context, SiteRole, unclear
 from .probabilities import probability, version_of
 
-Distribution = Law | Prob
+Weighting = Law | Prob
 
 
 def is_law(context: Context, nodes: Nodes, n: int) -> bool:
@@ -61,7 +61,7 @@ def name(context: Context, head: Node, events: tuple[tm.Event, ...] = ()) -> str
 
 
 def law(context: Context, head: Node, bracket: Node) -> Law:
-    context.trace.sites.append((Role.PROBABILITY, (head, bracket)))
+    context.trace.sites.append((SiteRole.PROBABILITY, (head, bracket)))
     before, *after = split(bracket.body, "|")
     asked, given = events.side(context, before), events.side(context, sum(after, ()))
     operators = any(node.is_mark("+", "-", "*", "/", "<", ">", "\\in") for node in bracket.body)
@@ -73,7 +73,7 @@ def law(context: Context, head: Node, bracket: Node) -> Law:
     return Law(own, tuple(asked.events), tuple(given.events))
 
 
-def distribution(context: Context, nodes: Nodes, over: tuple[tm.Event, ...] = ()) -> Distribution:
+def distribution(context: Context, nodes: Nodes, over: tuple[tm.Event, ...] = ()) -> Weighting:
     """`q(z)` or `p(z | x)`. A bare letter is a distribution of `over`, or of what it usually is."""
     if len(nodes) == 2 and nodes[1].bare and is_law(context, nodes, 0):
         return law(context, *nodes)

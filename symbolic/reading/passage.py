@@ -24,7 +24,7 @@ from ..syntax.typeset import typeset
 from ..terms import TIME, Sort
 from . import expressions, primes, sequences
 from .arrays import Value
-from .context import Choice, Context, Role, Surroundings, Trace, unclear
+from .context import Choice, Context, SiteRole, Surroundings, Trace, unclear
 from .ranges import Ranges, read_ranges
 
 _MOST_REPAIRS = 60
@@ -97,14 +97,16 @@ class Reading:
 
     def spans_of(self, letter: str) -> list[Span]:
         """Where a letter stands as a time or an index."""
-        sites = (nodes for role, nodes in self.trace.sites if role in (Role.TIME, Role.INDEX))
+        sites = (
+            nodes for role, nodes in self.trace.sites if role in (SiteRole.TIME, SiteRole.INDEX)
+        )
         return sorted(
             {span((n,)) for nodes in sites for n in descend(nodes) if spelling((n,)) == letter}
         )
 
     def holders(self) -> tuple[list[Span], list[Span]]:
         """Its factors, and its brackets and symbols with a subscript."""
-        factors = [span(nodes) for role, nodes in self.trace.sites if role is Role.FACTOR]
+        factors = [span(nodes) for role, nodes in self.trace.sites if role is SiteRole.FACTOR]
         nodes = descend(self.member.nodes)
         return factors, [span((node,)) for node in nodes if node.sub or node.kind is Kind.GROUP]
 
@@ -321,7 +323,7 @@ def _parameters(survey: Survey, notation: Notation) -> frozenset[str]:
     """A parameter's letter is a variable where something asks for its probability."""
     letters = notation.letters
 
-    def has(items: list[shapes.Item], letter: str) -> bool:
+    def has(items: list[shapes.Listed], letter: str) -> bool:
         return any(item.variable.text == letter for item in items)
 
     def stands_for_parameters(letter: str) -> bool:

@@ -11,12 +11,12 @@ from ..model import Factor, Parent
 from ..notation import habits, shapes
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, spelling, split
 from ..terms import FIRST, LAST, TIME, Path
-from .context import Context, Role, unclear
+from .context import Context, SiteRole, unclear
 from .events import Listing, side, value_of, variable
 
 
 def probability(context: Context, head: Node, bracket: Node) -> tm.Term:
-    context.trace.sites.append((Role.PROBABILITY, (head, bracket)))
+    context.trace.sites.append((SiteRole.PROBABILITY, (head, bracket)))
     context.take(head)
     under = head.sub if shapes.is_under_parameters(head) else ()
     before, after = _two_sides(

@@ -30,7 +30,7 @@ _AXES = ("row", "column")
 
 
 @dataclass(frozen=True)
-class Statement:
+class Wording:
     """What a step that could be read says, wherever it stands."""
 
     sides: Sides
@@ -106,11 +106,11 @@ class Relation:
         return left.at(*axes), right.at(*axes)
 
     @cached_property
-    def statement(self) -> Statement:
+    def statement(self) -> Wording:
         assert self.sides
         first = self.passage.reading(0).value if self.number else None
         head = first.term if first and not first.axes else None
-        return Statement(
+        return Wording(
             self.sides,
             self.sign,
             bool(self.number),

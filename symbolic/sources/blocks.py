@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 
-class Kind(Enum):
+class BlockKind(Enum):
     HEADING = auto()
     UNSEEN = auto()  # code, and the lines that only open, configure or close a directive
     CAPTION = auto()  # the same, but for its text
@@ -36,7 +36,7 @@ class Kind(Enum):
 class Block:
     """Its lines count from 0, and `stop` is past the last one."""
 
-    kind: Kind
+    kind: BlockKind
     start: int
     stop: int
     text: str = ""
@@ -63,7 +63,12 @@ _CODE = re.compile(
     r"|\w+-(r|python)|webr|pyodide",
     re.IGNORECASE,
 )
-_KINDS = {"=latex": Kind.LATEX, "=tex": Kind.LATEX, "eval-rst": Kind.RST, "eval_rst": Kind.RST}
+_KINDS = {
+    "=latex": BlockKind.LATEX,
+    "=tex": BlockKind.LATEX,
+    "eval-rst": BlockKind.RST,
+    "eval_rst": BlockKind.RST,
+}
 _CHILD = re.compile(r"""(\A.*\bchild ?= ?["']|^#\| child: *["']?)([^"',}\s]+)""", re.MULTILINE)
 _CAPTION = re.compile(r"""\A.*\bfig\.cap ?= ?"(.*?)"|^(?::caption|#\| \w+-cap): *(.*)""", re.M)
 _SWITCHED_OFF = re.compile(r"\b(include|echo|eval)\s*=\s*F(ALSE)?\b")
@@ -162,9 +167,9 @@ def _blocks(tokens: list[Token], offset: int, depth: int) -> Iterator[Block]:
             title = tokens[number + 1].content
             # A formula's row above a lone = is no title.
             if token.markup[0] == "#" or not re.search(r"\n|\$\$|\\|^.?$", title):
-                yield Block(Kind.HEADING, start, start, title, int(token.tag[1]))
+                yield Block(BlockKind.HEADING, start, start, title, int(token.tag[1]))
         elif token.type == "code_block" and before != "html_block":
-            yield Block(Kind.INDENTED, start, stop)
+            yield Block(BlockKind.INDENTED, start, stop)
         elif token.type in ("fence", "colon_fence"):
             yield from _fence(token, start, stop, depth)
         before = token.type
@@ -181,33 +186,35 @@ def _fence(token: Token, start: int, stop: int, depth: int) -> Iterator[Block]:
     kind = _content(token, name, info["word"], argument)
     if name == "include" and not re.search(":(literal|code)", settings):
         excerpt = re.search("(start|end)-", settings)
-        yield Block(Kind.EXCERPT if excerpt else Kind.INCLUDE, start, stop, argument)
+        yield Block(BlockKind.EXCERPT if excerpt else BlockKind.INCLUDE, start, stop, argument)
     elif name == "r" and (child := _CHILD.search(f"{token.info}\n{content[:200]}")):
-        yield Block(Kind.INCLUDE, start, stop, child[2])
-    elif kind is Kind.UNSEEN:
+        yield Block(BlockKind.INCLUDE, start, stop, child[2])
+    elif kind is BlockKind.UNSEEN:
         caption = _CAPTION.search(f"{token.info}\n{content[:2000]}") if name else None
-        yield Block(Kind.CAPTION, start, stop, "".join(caption.groups("")) if caption else "")
+        yield Block(BlockKind.CAPTION, start, stop, "".join(caption.groups("")) if caption else "")
     else:
-        heading = Kind.FORMULA if kind is Kind.EQUATIONS and argument else Kind.CAPTION
-        yield Block(heading, start, first, argument * (kind in (None, Kind.EQUATIONS)))
+        heading = (
+            BlockKind.FORMULA if kind is BlockKind.EQUATIONS and argument else BlockKind.CAPTION
+        )
+        yield Block(heading, start, first, argument * (kind in (None, BlockKind.EQUATIONS)))
         if kind:
             yield Block(kind, first, end)
         elif depth < _DEEPEST:
             yield from _blocks(_parser().parse(content[len(settings) :]), first, depth + 1)
-        yield Block(Kind.UNSEEN, end, stop)
+        yield Block(BlockKind.UNSEEN, end, stop)
 
 
-def _content(fence: Token, directive: str, language: str | None, argument: str) -> Kind | None:
+def _content(fence: Token, directive: str, language: str | None, argument: str) -> BlockKind | None:
     """What a fence holds, or None for Markdown."""
     if directive == "math" or language in ("math", "katex", "mathjax"):
-        return Kind.EQUATIONS if directive else Kind.MATH
+        return BlockKind.EQUATIONS if directive else BlockKind.MATH
     if kind := _KINDS.get(f"={argument}" if directive == "raw" else directive or language or ""):
         return kind
     if directive:
-        return Kind.UNSEEN if _is_code(directive) or _SWITCHED_OFF.search(fence.info) else None
+        return BlockKind.UNSEEN if _is_code(directive) or _SWITCHED_OFF.search(fence.info) else None
     if fence.type == "colon_fence":
-        return Kind.HIDDEN if _HIDDEN.match(fence.info) else None
-    return Kind.UNSEEN
+        return BlockKind.HIDDEN if _HIDDEN.match(fence.info) else None
+    return BlockKind.UNSEEN
 
 
 def _is_code(directive: str) -> bool:

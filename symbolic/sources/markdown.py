@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .bare import BareLines
-from .blocks import Block, Kind, blocks
+from .blocks import Block, BlockKind, blocks
 from .delimiters import equations, unquoted
 from .document import Formula, Heading, Item, Prose, Source, formula
 from .inline import RunningText
@@ -28,7 +28,7 @@ def read_markdown(source: Source, project: Project) -> Iterator[Item]:
 
 def read_text(source: Source, project: Project, *, snippet: bool = False) -> Iterator[Item]:
     """Like Markdown, but indentation means nothing, and a line of bare LaTeX counts too."""
-    found = (block for block in blocks(source) if block.kind is not Kind.INDENTED)
+    found = (block for block in blocks(source) if block.kind is not BlockKind.INDENTED)
     return joined(_Reader(source, project, BareLines(source.text, snippet=snippet)).scan(found))
 
 
@@ -73,26 +73,28 @@ class _Reader:
         source, running, text = self.source, self.running, self.source.text
         quoted = max(start, text.find(block.text, start, stop))  # where the block's text stands
         match block.kind:
-            case Kind.HEADING:
+            case BlockKind.HEADING:
                 yield Heading(block.text, block.level)
-            case Kind.CAPTION:
+            case BlockKind.CAPTION:
                 running.position = quoted
                 yield from running.read(quoted + len(block.text))
                 yield BREAK
-            case Kind.FORMULA:
+            case BlockKind.FORMULA:
                 yield from formula(source, quoted, block.text)
-            case Kind.MATH | Kind.EQUATIONS:
+            case BlockKind.MATH | BlockKind.EQUATIONS:
                 body = unquoted("\n" + text[start:stop])[1:].replace("$$", "  ")
-                yield from (formula if block.kind is Kind.MATH else equations)(source, start, body)
-            case Kind.LATEX:
+                yield from (formula if block.kind is BlockKind.MATH else equations)(
+                    source, start, body
+                )
+            case BlockKind.LATEX:
                 yield from running.latex.block(start, stop)
-            case Kind.RST:
+            case BlockKind.RST:
                 yield from read_rst(source, self.project, start, stop)
-            case Kind.INCLUDE:
+            case BlockKind.INCLUDE:
                 yield from self.include(Formula(source, quoted, block.text), block.text)
-            case Kind.EXCERPT:
+            case BlockKind.EXCERPT:
                 yield Formula(source, quoted, block.text, problem=ONLY_A_PART)
-            case Kind.HIDDEN:
+            case BlockKind.HIDDEN:
                 yield from running.hidden(stop)
 
     def include(self, command: Formula, name: str) -> Iterator[Item]:

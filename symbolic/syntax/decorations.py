@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ..limits import TooLarge
-from .definitions import Macro, Parameter, spelled, table
+from .definitions import Macro, MacroParameter, spelled, table
 from .tokens import Token
 from .vocabulary import TEXTS
 
@@ -100,7 +100,7 @@ for _name, (_specification, _start, _finish) in _ENVIRONMENTS.items():
 def macro(name: str, stream: Stream) -> Macro | None:
     """Without its braces, a name like `\\index` is the author's own, from an unread file."""
     found = _MACROS.get(name)
-    needs_braces = found and Parameter() in found.parameters
+    needs_braces = found and MacroParameter() in found.parameters
     return None if needs_braces and stream.peek() not in ("{", "[", "<", "*") else found
 
 

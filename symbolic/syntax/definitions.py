@@ -34,7 +34,7 @@ _LEXEME = re.compile(r"\\[A-Za-z]+|\\?.", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Parameter:
+class MacroParameter:
     """With no opener and no closer, it takes a brace group or one token."""
 
     opener: Texts = ()
@@ -45,7 +45,7 @@ class Parameter:
 @dataclass(frozen=True)
 class Macro:
     body: Texts
-    parameters: tuple[Parameter, ...] = ()
+    parameters: tuple[MacroParameter, ...] = ()
 
 
 def texts(tokens: Iterable[Token]) -> Texts:
@@ -60,19 +60,19 @@ def lexemes(latex: str) -> Texts:
     return tuple(_LEXEME.findall(latex))
 
 
-def signature(specification: str) -> tuple[Parameter, ...] | None:
+def signature(specification: str) -> tuple[MacroParameter, ...] | None:
     """The parameters that xparse's letters stand for, or None if one of them is not known."""
     parameters, position = [], 0
     while match := _SPECIFIER.match(specification, position):
         position, kind = match.end(), (match["plain"] or match["valued"] or match["pair"] or "t")
         default = (NO_VALUE,) if match["default"] is None else lexemes(match["default"])
         if kind in "mb":
-            parameters.append(Parameter())
+            parameters.append(MacroParameter())
         elif kind in "st":
-            parameters.append(Parameter((match["flag"] or "*",), (), (FALSE,)))
+            parameters.append(MacroParameter((match["flag"] or "*",), (), (FALSE,)))
         else:
             opener, closer = tuple(kind[1:] or ("[]" if kind in "oO" else "{}"))
-            parameters.append(Parameter((opener,), (closer,), default))
+            parameters.append(MacroParameter((opener,), (closer,), default))
     return tuple(parameters) if position == len(specification) else None
 
 
@@ -114,16 +114,16 @@ def definitions(definer: str, stream: Stream) -> Iterator[tuple[str, Macro]]:
             yield name, Macro((name + OWN,)) if known is None else Macro(body, known)
 
 
-def _counted(stream: Stream) -> tuple[Parameter, ...]:
+def _counted(stream: Stream) -> tuple[MacroParameter, ...]:
     """LaTeX's `[2][default]`."""
     count = spelled(stream.optional() or ())
-    parameters = [Parameter()] * (int(count) if re.fullmatch("[0-9]", count) else 0)
+    parameters = [MacroParameter()] * (int(count) if re.fullmatch("[0-9]", count) else 0)
     if parameters and (default := stream.optional()) is not None:
-        parameters[0] = Parameter(("[",), ("]",), texts(default))
+        parameters[0] = MacroParameter(("[",), ("]",), texts(default))
     return tuple(parameters)
 
 
-def _delimited(stream: Stream) -> tuple[Parameter, ...]:
+def _delimited(stream: Stream) -> tuple[MacroParameter, ...]:
     """TeX's `(#1,#2)`: each argument runs up to what stands after its number."""
     between: list[Texts] = [()]
     while stream.peek() not in ("{", "}", "") and len(between) + len(between[-1]) < 20:
@@ -133,13 +133,15 @@ def _delimited(stream: Stream) -> tuple[Parameter, ...]:
         elif stream.peek() not in ("{", ""):
             between[-1] += (stream.take().text,)
     closers = between[1:] or [()] * bool(between[0])
-    return tuple(Parameter(() if n else between[0], closer) for n, closer in enumerate(closers))
+    return tuple(
+        MacroParameter(() if n else between[0], closer) for n, closer in enumerate(closers)
+    )
 
 
 def _paired(definer: str, stream: Stream) -> Macro:
     """Of mathtools: a star or a size may come before the arguments."""
     extended = "X" in definer
-    parameters = _counted(stream) if extended else (Parameter(),)
+    parameters = _counted(stream) if extended else (MacroParameter(),)
     parts = [texts(stream.argument()) for _ in range(4 if definer.endswith("PP") else 2)]
     inside = texts(stream.argument()) if extended else ("#", "1")
     half = len(parts) // 2
@@ -151,9 +153,11 @@ def _paired(definer: str, stream: Stream) -> Macro:
     return Macro(tuple(shifted), (signature("so") or ()) + parameters)
 
 
-def _collecting(name: str, body: Texts, parameters: tuple[Parameter, ...]) -> tuple[str, Macro]:
+def _collecting(
+    name: str, body: Texts, parameters: tuple[MacroParameter, ...]
+) -> tuple[str, Macro]:
     """An environment that takes its content as one more argument."""
     content = ("#", str(len(parameters) + 1))
     body = tuple(part for text in body for part in (content if text == "\\BODY" else (text,)))
-    last = Parameter(closer=lexemes(f"\\end{{{name}}}"))
+    last = MacroParameter(closer=lexemes(f"\\end{{{name}}}"))
     return f"\\begin{{{name}}}", Macro(("\\begingroup", *body, "\\endgroup"), (*parameters, last))

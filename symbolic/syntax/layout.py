@@ -15,7 +15,7 @@ from .rows import (
     BLANK,
     OPERATORS,
     OTHERWISE,
-    Clause,
+    Phrase,
     clauses,
     has_relation,
     has_words,
@@ -48,7 +48,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Part:
+class RowPart:
     nodes: Nodes
 
 
@@ -56,7 +56,7 @@ class Part:
 class Written:
     """A chain's formulas, wherever it stands."""
 
-    members: tuple[Part, ...]
+    members: tuple[RowPart, ...]
     relations: tuple[str, ...]
 
 
@@ -94,7 +94,7 @@ class Chain:
 
 @lru_cache(maxsize=4096)
 def _written(members: tuple[Nodes, ...], relations: tuple[str, ...]) -> Written:
-    return Written(tuple(map(Part, members)), relations)
+    return Written(tuple(map(RowPart, members)), relations)
 
 
 @dataclass(frozen=True)
@@ -292,7 +292,7 @@ class Layout:
         return True
 
 
-def _remarks(row: Nodes, equations: list[Clause]) -> str:
+def _remarks(row: Nodes, equations: list[Phrase]) -> str:
     """The words on a row that belong to no equation. An arrow inside it reads as "if"."""
     inside = {node.start for c in equations if has_relation(c.nodes) for node in c.nodes}
     words = [n.text for n in row if n.kind in (Kind.TEXT, Kind.WORD) and n.start not in inside]

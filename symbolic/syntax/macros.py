@@ -14,7 +14,7 @@ from .definitions import (
     OWN,
     TRUE,
     Macro,
-    Parameter,
+    MacroParameter,
     Texts,
     definitions,
     spelled,
@@ -218,7 +218,7 @@ def call(macro: Macro, name: Token, stream: Stream) -> list[Token] | None:
     return tokens
 
 
-def _argument(parameter: Parameter, name: Token, stream: Stream) -> list[Token] | None:
+def _argument(parameter: MacroParameter, name: Token, stream: Stream) -> list[Token] | None:
     opener, closer, default = parameter.opener, parameter.closer, parameter.default
     if not all(map(stream.accept, opener)):
         return None if default is None else [name._replace(text=text) for text in default]

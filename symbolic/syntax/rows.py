@@ -35,7 +35,7 @@ OTHERWISE = ("otherwise", "else", "其他", "其它")
 
 
 @dataclass(frozen=True)
-class Clause:
+class Phrase:
     """A stretch of a row between separators."""
 
     nodes: Nodes
@@ -262,28 +262,28 @@ def _is_label(last: Nodes, separator: Nodes, nodes: Nodes) -> bool:
     return has_relation(nodes) and (set_off or last[0].kind is Kind.NUMBER)
 
 
-def clauses(row: Nodes) -> list[Clause]:
+def clauses(row: Nodes) -> list[Phrase]:
     """Cuts a row at each separator, then mends the cuts that no new clause follows."""
-    found: list[Clause] = []
+    found: list[Phrase] = []
     pieces = _pieces(_without_number(row))
     for (separator, nodes), (_, following) in zip(pieces, [*pieces[1:], ((), ())], strict=True):
         words = tuple(node for node in separator if node.kind is not Kind.MARK)
         remark, last = _is_remark(separator), found[-1].nodes if found else ()
         if any(word.text.startswith(OTHERWISE) for word in words):
-            found.append(Clause(words, aside=True))
+            found.append(Phrase(words, aside=True))
         if not nodes:
             continue
         if _is_bracketed_remark(nodes, last):
-            found += (Clause(c.nodes, aside=True) for c in clauses(nodes[1:-1]) if c.is_condition)
+            found += (Phrase(c.nodes, aside=True) for c in clauses(nodes[1:-1]) if c.is_condition)
         elif not last and remark and not has_relation(nodes + following[:1]):
-            found.append(Clause(nodes, aside=True))  # a symbol inside a row of prose
+            found.append(Phrase(nodes, aside=True))  # a symbol inside a row of prose
         elif not last or any(node.is_mark("\\implies") for node in separator):
-            found.append(Clause(nodes))
+            found.append(Phrase(nodes))
         elif _is_label(last, separator, nodes):
-            found[-1] = Clause(nodes)
+            found[-1] = Phrase(nodes)
         elif remark or _starts_anew(last, separator, nodes, following):
             aside = remark or found[-1].aside or not has_relation(nodes + following[:1])
-            found.append(Clause(nodes, aside))
+            found.append(Phrase(nodes, aside))
         else:
-            found[-1] = Clause(last + separator + nodes, found[-1].aside)
+            found[-1] = Phrase(last + separator + nodes, found[-1].aside)
     return found

@@ -7,7 +7,7 @@ from ..syntax.nodes import Kind, Node, Nodes, spelling, split
 from . import events
 from .amounts import missing
 from .desk import Desk
-from .labels import MOST_VALUES, Role, listed
+from .labels import MOST_VALUES, LabelRole, listed
 
 
 def ranges(desk: Desk, operator: Node) -> dict[str, list[str]]:
@@ -36,7 +36,7 @@ def _run(desk: Desk, low: Nodes, high: Nodes) -> list[str]:
         written = desk.time(nodes)
         counted = written and desk.notation.values.sizes.get(written.letter)
         if written and counted:
-            role = Role.STATE if counted == desk.notation.letters.state else Role.SYMBOL
+            role = LabelRole.STATE if counted == desk.notation.letters.state else LabelRole.SYMBOL
             return desk.example.domain(role).size + written.by
         if not written or written.letter:
             raise missing(f"the example gives no value to {spelling(nodes)}")
@@ -47,7 +47,7 @@ def _run(desk: Desk, low: Nodes, high: Nodes) -> list[str]:
 
 
 def _whole_ranges(desk: Desk, indices: Nodes) -> dict[str, list[str]]:
-    names, states = [spelling(unit) for unit in shapes.units(indices)], Role.STATE
+    names, states = [spelling(unit) for unit in shapes.units(indices)], LabelRole.STATE
     if all(name in desk.ledger.ranges for name in names):
         return {name: list(desk.ledger.ranges[name]) for name in names}
     if all(name in ("i", "j", "k", "l", "s", "s'") for name in names):
@@ -65,4 +65,4 @@ def _whole_ranges(desk: Desk, indices: Nodes) -> dict[str, list[str]]:
 
 def states(desk: Desk, names: tuple[str, ...]) -> tuple[int, ...]:
     own = desk.fresh()
-    return tuple(own.index(Role.STATE, name) for name in names)
+    return tuple(own.index(LabelRole.STATE, name) for name in names)

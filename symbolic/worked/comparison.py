@@ -19,7 +19,7 @@ from .amounts import Amount, Picks, missing, single
 from .calculator import Calculator, Result, Widening, without_remark
 from .decimals import Decimal, ball
 from .desk import Desk, Notes
-from .labels import Role
+from .labels import LabelRole
 from .meanings import BASES
 from .rounding import Carried, Rounding, Strictness, cut_or_rounded
 
@@ -49,7 +49,7 @@ class Equation:
 
 
 @dataclass
-class Comparison:
+class Agreement:
     """`match` is None if a side has no value, and `problem` then says why."""
 
     notes: tuple[Notes, Notes]
@@ -69,9 +69,9 @@ def worked_out(desk: Desk, member: Member, widen: Widening = exactly) -> Result:
         raise missing("its value on the example could not be calculated") from error
 
 
-def compared(desk: Desk, equation: Equation, carried: Carried) -> Comparison:
+def compared(desk: Desk, equation: Equation, carried: Carried) -> Agreement:
     desks = desk.fresh(), desk.fresh()
-    found = Comparison((desks[0].notes, desks[1].notes))
+    found = Agreement((desks[0].notes, desks[1].notes))
     try:
         found.values.append(left := worked_out(desks[0], equation.left))
         if isinstance(left, Picks):
@@ -89,20 +89,23 @@ def compared(desk: Desk, equation: Equation, carried: Carried) -> Comparison:
 
 def _picked(desk: Desk, equation: Equation) -> Picks:
     """A state or a path by its names, or else by a formula."""
-    names, states = labels.listed(without_remark(equation.right)), desk.example.domain(Role.STATE)
+    names, states = (
+        labels.listed(without_remark(equation.right)),
+        desk.example.domain(LabelRole.STATE),
+    )
     if names and len(names) == 1 and not states.find(names[0]):
         names = list(names[0])
     if names and not states.size and all(name.isdecimal() for name in names):
         return Picks(frozenset([tuple(int(n[:9]) - desk.example.first for n in names)]))
     if names and all(map(states.find, names)):
-        return Picks(frozenset([tuple(desk.index(Role.STATE, name) for name in names)]))
+        return Picks(frozenset([tuple(desk.index(LabelRole.STATE, name) for name in names)]))
     found = worked_out(desk, equation.right)
     if not isinstance(found, Picks):
         raise missing("a number stands where a state is needed")
     return found
 
 
-def rounding(desk: Desk, carried: Carried, equation: Equation, found: Comparison) -> Rounding:
+def rounding(desk: Desk, carried: Carried, equation: Equation, found: Agreement) -> Rounding:
     """For the right side, whose decimals may round the parts of the left, or logs of entries."""
     left, numbers = found.values[0], desk.example.numbers
     known = list(found.notes[0].parts)
@@ -119,7 +122,7 @@ class _Numbers:
     desk: Desk
     equation: Equation
     carried: Carried
-    found: Comparison
+    found: Agreement
 
     def match(self) -> Match:
         left, right = (value for value in self.found.values if isinstance(value, Amount))

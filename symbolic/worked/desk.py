@@ -16,17 +16,17 @@ from ..notation.shapes import Offset
 from ..syntax.nodes import Kind, Node, Nodes, spelling
 from .amounts import Amount, missing
 from .decimals import Decimal
-from .example import Example, Law
-from .labels import Role, label
+from .example import Example, TableKind
+from .labels import LabelRole, label
 from .networks import Network
 
 Option = TypeVar("Option", bound=Hashable)
 Topic = tuple[Hashable, ...]  # something that the writing leaves open, such as a log's base
-Key = tuple[str, tuple[str, ...]]  # a symbol as it is spelled, and the values in its bracket
+SymbolKey = tuple[str, tuple[str, ...]]  # a symbol as it is spelled, and the values in its bracket
 
 
 @dataclass(frozen=True)
-class Written:
+class Noted:
     """The latest value that the text gives a symbol which the model says nothing about."""
 
     amount: Amount
@@ -40,9 +40,11 @@ class Ledger:
 
     example: Example = field(default_factory=Example)
     network: Network = field(default_factory=Network)
-    roles: dict[str, Role] = field(default_factory=dict)  # by the letter of a variable
-    laws: dict[str, tuple[Law, bool]] = field(default_factory=dict)  # and whether it is transposed
-    written: dict[Key, Written] = field(default_factory=dict)
+    roles: dict[str, LabelRole] = field(default_factory=dict)  # by the letter of a variable
+    laws: dict[str, tuple[TableKind, bool]] = field(
+        default_factory=dict
+    )  # and whether it is transposed
+    written: dict[SymbolKey, Noted] = field(default_factory=dict)
     ranges: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of a table's variables
     stationary: bool = False  # π has been called so, and is no initial distribution
     from_zero: bool = False  # the state has been written at time 0
@@ -56,7 +58,7 @@ class Notes:
     decimals: list[Decimal] = field(default_factory=list)
     parts: list[arb] = field(default_factory=list)  # what its factors and its terms come to
     quantities: list[Hashable] = field(default_factory=list)  # those of the model that it uses
-    symbols: list[Written] = field(default_factory=list)
+    symbols: list[Noted] = field(default_factory=list)
     topics: dict[Topic, Sequence[Hashable]] = field(default_factory=dict)
     tentative: list[Topic] = field(default_factory=list)  # those that only a habit settles
     doubts: list[str] = field(default_factory=list)  # any of these bars an accusation
@@ -108,20 +110,22 @@ class Desk:
         lags = [[parent.lag for parent in variable.parents] for variable in model.variables]
         return model.is_hmm or not model.stated or lags == [[1]]
 
-    def role(self, variable: Node) -> Role | None:
+    def role(self, variable: Node) -> LabelRole | None:
         letters = self.notation.letters
         if variable.kind not in (Kind.LETTER, Kind.WORD, Kind.TEXT):
             return None
         if learnt := self.ledger.roles.get(variable.text.lower()):
             return learnt
         model = self.model
-        alone = model.stated and len(model.variables) == 1 and not self.example.spots(Role.SYMBOL)
+        alone = (
+            model.stated and len(model.variables) == 1 and not self.example.spots(LabelRole.SYMBOL)
+        )
         if alone and variable.sub and variable.text.lower() in (*model.named, "x"):
-            return Role.STATE
+            return LabelRole.STATE
         sort = letters.chain(variable) or letters.sequences.get(variable.text)
         if not sort and variable.text in ("o", *habits.SEQUENCES):
             sort = letters.sort(habits.SEQUENCES[variable.text.upper()])
-        return {letters.state: Role.STATE, letters.symbol: Role.SYMBOL}.get(sort or "")
+        return {letters.state: LabelRole.STATE, letters.symbol: LabelRole.SYMBOL}.get(sort or "")
 
     def label(self, nodes: Nodes) -> str | None:
         if spelling(nodes) in self.bound:
@@ -130,7 +134,7 @@ class Desk:
             return self.bound[spelling(nodes[0].sub)]
         return label(nodes)
 
-    def index(self, role: Role, name: str) -> int:
+    def index(self, role: LabelRole, name: str) -> int:
         if not (found := self.example.domain(role).find(name)):
             raise missing(f"{name} is none of the example's {role.name.lower()}s")
         self.notes.guessed |= found[1]

@@ -9,10 +9,10 @@ from fractions import Fraction
 
 from ..notation.sections import Section
 from .desk import Ledger
-from .example import Cell, Example, Law, Spot, total
+from .example import Example, Spot, TableCell, TableKind, total
 from .givens import Given
-from .labels import MOST_VALUES, Role, is_end, position
-from .networks import Factor, Network
+from .labels import MOST_VALUES, LabelRole, is_end, position
+from .networks import Network, NumberFactor
 from .rounding import Carried
 from .sequences import Sequence
 
@@ -71,8 +71,10 @@ class Editions:
         self.ledger, self.current = ledger, Edition()
         self.faults: list[Fault] = []
         self.stretch = Stretch()
-        self._sources: dict[Cell, Hashable] = {}  # a whole table, or else a section
-        self._rows: dict[tuple[Law, Spot], _Row] = {}  # those whose sums are yet to be checked
+        self._sources: dict[TableCell, Hashable] = {}  # a whole table, or else a section
+        self._rows: dict[
+            tuple[TableKind, Spot], _Row
+        ] = {}  # those whose sums are yet to be checked
 
     @property
     def is_mixed(self) -> bool:
@@ -103,13 +105,13 @@ class Editions:
             self.current = Edition()
             self.ledger.written = {k: w for k, w in self.ledger.written.items() if w.given}
 
-    def give(self, given: Given, places: dict[Cell, Hashable], section: Section) -> None:
+    def give(self, given: Given, places: dict[TableCell, Hashable], section: Section) -> None:
         ends = any(is_end(value) and x.value for (_, _, value), x in given.entries.items())
         kept_cells = {cell: x for cell, x in given.entries.items() if not is_end(cell[2])}
         given = replace(given, entries=kept_cells)
         ledger, laws = self.ledger, {law for law, _, _ in given.entries}
         if self._is_strange(given, section):
-            self._renew(Law)
+            self._renew(TableKind)
             self.check_rows()
             self.current = Edition()
             ledger.laws, ledger.roles, ledger.stationary = {}, {}, False
@@ -133,12 +135,12 @@ class Editions:
         self._rows = {k: row for k, row in self._rows.items() if not (given.whole and k[0] in laws)}
         entries = kept | {cell: x.value for cell, x in given.entries.items()}
         entries = _with_moves(entries) if given.tentative else entries
-        start = given.start if Law.START in laws else example.start
-        ends |= example.ends and not (given.whole and Law.MOVE in laws)
+        start = given.start if TableKind.START in laws else example.start
+        ends |= example.ends and not (given.whole and TableKind.MOVE in laws)
         new = replace(example, entries=entries, start=start, ends=ends)
-        if max(new.domain(role).size for role in Role) > MOST_VALUES:
+        if max(new.domain(role).size for role in LabelRole) > MOST_VALUES:
             return
-        if given.whole and example.has(Law.EMISSION) and _symbols(new) != _symbols(example):
+        if given.whole and example.has(TableKind.EMISSION) and _symbols(new) != _symbols(example):
             new = replace(new, observed={}, whole=False)
         ledger.example = new
         self._renew([*laws, _NETWORK])
@@ -148,7 +150,7 @@ class Editions:
             for name in given.letter, given.letter + given.version:
                 ledger.laws[name] = law, given.transposed
         for cell, x in given.entries.items():
-            for law in {cell[0], *[Law.MOVE] * (cell not in entries)}:
+            for law in {cell[0], *[TableKind.MOVE] * (cell not in entries)}:
                 row = self._rows.setdefault((law, cell[1]), _Row(places[cell], section))
                 row.place, row.slack = places[cell], row.slack + x.slack
                 row.replaces |= example.place(cell)[:2] in changed and not given.whole
@@ -156,13 +158,18 @@ class Editions:
         self.current.own |= laws | {law for law, _, _ in entries.keys() - example.entries.keys()}
 
     def give_to(
-        self, network: Network, table: Factor, at: tuple[str, ...], x: Fraction, section: Section
+        self,
+        network: Network,
+        table: NumberFactor,
+        at: tuple[str, ...],
+        x: Fraction,
+        section: Section,
     ) -> None:
         changed = table.numbers.get(at, x) != x
         if changed or not network.tables:
             self.check_rows()
             self.current = Edition(faulty=changed)  # its other numbers may be out of date
-        self._renew([*Law, _NETWORK])
+        self._renew([*TableKind, _NETWORK])
         table.numbers[at] = x
         network.tables[table.variables[-1]] = table
         self.ledger.network = network
@@ -171,14 +178,14 @@ class Editions:
     def _is_strange(self, given: Given, section: Section) -> bool:
         """Whether it has other states than a chain that is already complete."""
         example, alone = self.ledger.example, Example(dict.fromkeys(given.entries, Fraction(0)))
-        states, spots = example.domain(Role.STATE), alone.spots(Role.STATE)
-        full = example.ends or any(total(row) == 1 for row in example.tables[Law.MOVE])
-        if not example.has(Law.MOVE) or not (full or states.closed):
+        states, spots = example.domain(LabelRole.STATE), alone.spots(LabelRole.STATE)
+        full = example.ends or any(total(row) == 1 for row in example.tables[TableKind.MOVE])
+        if not example.has(TableKind.MOVE) or not (full or states.closed):
             return False
         if all(isinstance(spot, int) for spot in spots):
             return given.whole and bool(spots) and len(spots) != states.size
         unknown = [spot for spot in spots if isinstance(spot, str) and not states.find(spot)]
-        apart = given.whole or example.has(Law.START) or section not in self.current.homes
+        apart = given.whole or example.has(TableKind.START) or section not in self.current.homes
         others = apart and bool(states.names)
         return bool(unknown) and (others or (not given.whole and self._contradicts(given)))
 
@@ -190,7 +197,7 @@ class Editions:
 
     def observe(self, sequence: Sequence, section: Section) -> None:
         example, new = self.ledger.example, sequence.values
-        if sequence.role is Role.STATE:
+        if sequence.role is LabelRole.STATE:
             self.current.state_is_known |= not sequence.whole
             self.ledger.example = replace(
                 example, path=tuple(new.values()) if sequence.whole else example.path
@@ -221,11 +228,15 @@ class Editions:
     def _faults(self) -> Iterator[Fault]:
         example = self.ledger.example
         for (law, spot), row in self._rows.items():
-            rows, n = example.stated[law], example.index(Role.STATE, spot)
+            rows, n = example.stated[law], example.index(LabelRole.STATE, spot)
             if n is None or n >= len(rows):
                 continue
             own, off = rows[n], total(rows[n]) - 1
-            if not off or abs(off) < row.slack or (off < 0 and example.ends and law is Law.MOVE):
+            if (
+                not off
+                or abs(off) < row.slack
+                or (off < 0 and example.ends and law is TableKind.MOVE)
+            ):
                 continue
             complete = None not in own and example.is_closed(law.child)
             if off < 0 and not complete:
@@ -233,11 +244,12 @@ class Editions:
                     yield Fault(row.place, f"it differs from the {law.value} that was given before")
                 continue
             what = f"the {law.value}"
-            if law is not Law.START:
-                what = f"the row for {example.domain(Role.STATE).shown(n)} of {what}"
+            if law is not TableKind.START:
+                what = f"the row for {example.domain(LabelRole.STATE).shown(n)} of {what}"
             message = f"{what} sums to {float(off + 1):.10g}"
             others = any(
-                total(other) == 1 for other in example.stated[Law.MOVE if law is Law.START else law]
+                total(other) == 1
+                for other in example.stated[TableKind.MOVE if law is TableKind.START else law]
             )
             if not _holds_probabilities(row.section, own):
                 continue
@@ -247,25 +259,25 @@ class Editions:
                 yield Fault(row.place, f"{message}, but its entries may be of two examples")
             elif -2 * row.slack < off < 0:
                 yield Fault(row.place, f"{message}, as it would if its digits were cut")
-            elif off < 0 and law is Law.MOVE and (not others or _may_end(row.section)):
+            elif off < 0 and law is TableKind.MOVE and (not others or _may_end(row.section)):
                 yield Fault(row.place, f"{message}, which is right only if the rest ends the chain")
             elif others:
                 yield Fault(row.place, message, off + 1)
-            elif law is not Law.EMISSION:
+            elif law is not TableKind.EMISSION:
                 yield Fault(row.place, f"{message}, but too little shows that it is meant as one")
 
 
 def _symbols(example: Example) -> tuple[int, tuple[str, ...]]:
-    domain = example.domain(Role.SYMBOL)
+    domain = example.domain(LabelRole.SYMBOL)
     return domain.size, domain.names
 
 
-def _with_moves(entries: dict[Cell, Fraction]) -> dict[Cell, Fraction]:
+def _with_moves(entries: dict[TableCell, Fraction]) -> dict[TableCell, Fraction]:
     """What looked like an emission is a move, once its value has turned out to be a state."""
-    states = {value if law is Law.START else given for law, given, value in entries}
+    states = {value if law is TableKind.START else given for law, given, value in entries}
 
-    def law_of(law: Law, given: Spot, value: Spot) -> Law:
-        return Law.MOVE if law is Law.EMISSION and value in states else law
+    def law_of(law: TableKind, given: Spot, value: Spot) -> TableKind:
+        return TableKind.MOVE if law is TableKind.EMISSION and value in states else law
 
     return {(law_of(*cell), *cell[1:]): x for cell, x in entries.items()}
 

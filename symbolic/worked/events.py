@@ -10,7 +10,7 @@ from ..notation.shapes import Offset
 from ..syntax.nodes import DOTS, Kind, Node, Nodes, spelling, split
 from .amounts import missing
 from .desk import Desk
-from .labels import FALSE, MOST_VALUES, TRUE, Role, listed
+from .labels import FALSE, MOST_VALUES, TRUE, LabelRole, listed
 
 _MODELS = {"\\lambda", "\\Lambda", "\\theta", "\\Theta", "\\Phi", "HMM", "model", "Model"}
 _NEGATIONS = ("\\neg", "\\lnot", "-", "\\sim")
@@ -18,22 +18,22 @@ _OPEN_VALUES = set("ijkls") | {"s'"}
 
 
 @dataclass(frozen=True)
-class Event:
-    role: Role | None
+class StatedEvent:
+    role: LabelRole | None
     time: Offset | None = None
     value: str | None = None  # none where the variable stands alone
     letter: str = ""
 
 
-def sides(desk: Desk, bracket: Nodes) -> tuple[list[Event], list[Event]]:
+def sides(desk: Desk, bracket: Nodes) -> tuple[list[StatedEvent], list[StatedEvent]]:
     asked, *given = split(bracket, "|")
     if len(given) > 1:
         raise missing("this probability has two bars")
     return events(desk, asked), events(desk, given[0]) if given else []
 
 
-def events(desk: Desk, nodes: Nodes) -> list[Event]:
-    found: list[Event] = []
+def events(desk: Desk, nodes: Nodes) -> list[StatedEvent]:
+    found: list[StatedEvent] = []
     dots = False
     for item in _items(nodes):
         if spelling(item) == DOTS:
@@ -56,16 +56,17 @@ def _items(nodes: Nodes) -> Iterator[Nodes]:
         yield from ((node,) for node in item) if packed else [item]
 
 
-def _between(before: list[Event], after: list[Event]) -> list[Event]:
+def _between(before: list[StatedEvent], after: list[StatedEvent]) -> list[StatedEvent]:
     match before + after:
-        case [Event(role, Offset("", a), None, letter), Event(_, Offset("", b), None, other)] if (
-            letter == other and b - a < 10 * MOST_VALUES
-        ):
-            return [Event(role, Offset("", t), None, letter) for t in range(a + 1, b)]
+        case [
+            StatedEvent(role, Offset("", a), None, letter),
+            StatedEvent(_, Offset("", b), None, other),
+        ] if letter == other and b - a < 10 * MOST_VALUES:
+            return [StatedEvent(role, Offset("", t), None, letter) for t in range(a + 1, b)]
     raise missing("it is not clear what these dots stand for")
 
 
-def _item(desk: Desk, item: Nodes) -> Iterator[Event]:
+def _item(desk: Desk, item: Nodes) -> Iterator[StatedEvent]:
     subject, *values = split(item, "=")
     if len(values) > 1 or not subject:
         raise missing(f"{spelling(item)} is no event of the example")
@@ -84,7 +85,7 @@ def _item(desk: Desk, item: Nodes) -> Iterator[Event]:
         raise missing(f"{spelling(item)} is no event of the example")
 
 
-def _valued(desk: Desk, subject: Nodes, value: Nodes) -> Iterator[Event]:
+def _valued(desk: Desk, subject: Nodes, value: Nodes) -> Iterator[StatedEvent]:
     name = desk.label(value) if len(value) == 1 or not any(n.sub for n in value) else None
     names = [name] if name else listed(value) or []
     variables = list(subjects(desk, subject, len(names)))
@@ -103,7 +104,7 @@ def _valued(desk: Desk, subject: Nodes, value: Nodes) -> Iterator[Event]:
             yield replace(event, role=roles[0] if shown else event.role, value=name)
 
 
-def subjects(desk: Desk, nodes: Nodes, length: int) -> Iterator[Event]:
+def subjects(desk: Desk, nodes: Nodes, length: int) -> Iterator[StatedEvent]:
     """The variables that are given so many values."""
     items = list(_items(nodes[0].body if nodes[0].is_group("([{") and len(nodes) == 1 else nodes))
     if len(items) > 2 and spelling(items[-2]) == DOTS:
@@ -121,9 +122,9 @@ def _dated(item: Nodes) -> Node:
     return item[0]
 
 
-def _roles(desk: Desk, name: str) -> list[Role]:
+def _roles(desk: Desk, name: str) -> list[LabelRole]:
     """Those that have this very name come before those that it may be short for."""
-    fitting = [role for role in Role if desk.example.domain(role).named(name)]
+    fitting = [role for role in LabelRole if desk.example.domain(role).named(name)]
     return [role for role in fitting if name in desk.example.domain(role).names] or fitting
 
 
@@ -136,7 +137,7 @@ def _is_variable(desk: Desk, node: Node) -> bool:
     return bool(desk.role(node) or (generic and generic.letter) or spelling(node.sub) == "0")
 
 
-def _variable(desk: Desk, node: Node, length: int = 0) -> Iterator[Event]:
+def _variable(desk: Desk, node: Node, length: int = 0) -> Iterator[StatedEvent]:
     """One event for each time that it stands for. A whole sequence may be given its `length`."""
     role, example = desk.role(node), desk.example
     if node.accent or (node.sup and not node.sub):
@@ -146,7 +147,7 @@ def _variable(desk: Desk, node: Node, length: int = 0) -> Iterator[Event]:
         if not (time := desk.time(node.sub)):
             raise missing(f"{spelling(node.sub)} is no time of the example")
         value = desk.bound.get(spelling((node,))) or desk.bound.get(f"{node.text}_{time.by}")
-        yield Event(role, time, value, node.text)
+        yield StatedEvent(role, time, value, node.text)
         return
     first = min(example.observed, default=desk.notation.lettering.origin)
     if ends:
@@ -154,23 +155,23 @@ def _variable(desk: Desk, node: Node, length: int = 0) -> Iterator[Event]:
     elif length or (role and example.whole and node.kind is Kind.LETTER):
         start, stop = Offset("", first), Offset("", first + (length or len(example.observed)) - 1)
     else:
-        yield Event(role, None, desk.bound.get(node.text), node.text)
+        yield StatedEvent(role, None, desk.bound.get(node.text), node.text)
         return
     if start and stop and stop.letter and length and not start.letter:
         stop = Offset("", start.by + length - 1)
     if not start or not stop or start.letter or stop.letter or stop.by > 10 * MOST_VALUES:
         raise missing(f"it is not clear what times {spelling((node,))} stands for")
     for t in range(start.by, stop.by + 1):
-        yield Event(role, Offset("", t), desk.bound.get(f"{node.text}_{t}"), node.text)
+        yield StatedEvent(role, Offset("", t), desk.bound.get(f"{node.text}_{t}"), node.text)
 
 
-def _named(desk: Desk, name: str, node: Node) -> Iterator[Event]:
+def _named(desk: Desk, name: str, node: Node) -> Iterator[StatedEvent]:
     """A value without its variable: `hot`, `Rain_2` for rain at time 2, or `HHT`."""
     roles = _roles(desk, name)
     if not roles and node.sub and len(own := _roles(desk, node.text)) == 1:
-        yield Event(own[0], desk.time(node.sub), node.text)
+        yield StatedEvent(own[0], desk.time(node.sub), node.text)
     elif not roles and len(name) > 1 and all(len(_roles(desk, c)) == 1 for c in name):
-        yield from (Event(_roles(desk, c)[0], None, c) for c in name)
+        yield from (StatedEvent(_roles(desk, c)[0], None, c) for c in name)
     elif roles or name not in habits.PARAMETERS or not desk.example.whole:
-        roles = roles or [role for role in Role if desk.example.domain(role).find(name)]
-        yield Event(roles[0] if len(roles) == 1 else None, None, name)
+        roles = roles or [role for role in LabelRole if desk.example.domain(role).find(name)]
+        yield StatedEvent(roles[0] if len(roles) == 1 else None, None, name)

@@ -19,7 +19,7 @@ from .choices import ENOUGH
 from .comparison import Match
 from .desk import Topic
 from .editions import Edition, Stretch
-from .example import Law
+from .example import TableKind
 from .meanings import E, Guess
 from .probabilities import ENDING
 from .sheet import Line
@@ -207,7 +207,7 @@ def _doubts_of_the_writing(line: Line) -> Iterator[str]:
         and all(x.whole for x in notes[1].decimals)
     ):
         yield "nothing shows how close it is meant to be"
-    entry = all(isinstance(x, tuple) and isinstance(x[0], Law) for x in notes[0].quantities)
+    entry = all(isinstance(x, tuple) and isinstance(x[0], TableKind) for x in notes[0].quantities)
     if _is_alone(line) and notes[0].quantities and entry and not notes[0].observes:
         yield "it may give the entry a new value"
     if isinstance(left, Amount) and isinstance(right, Amount) and left.fits(right):

@@ -8,36 +8,38 @@ from enum import Enum
 from fractions import Fraction
 from functools import cached_property
 
-from .labels import FALSE, NOT, TRUE, Listing, Role, position
+from .labels import FALSE, NOT, TRUE, LabelList, LabelRole, position
 
 
-class Law(Enum):
+class TableKind(Enum):
     START = "initial distribution"
     MOVE = "transition table"
     EMISSION = "emission table"
 
     @property
     def indices(self) -> int:
-        return 1 if self is Law.START else 2
+        return 1 if self is TableKind.START else 2
 
     @property
-    def child(self) -> Role:
-        return Role.SYMBOL if self is Law.EMISSION else Role.STATE
+    def child(self) -> LabelRole:
+        return LabelRole.SYMBOL if self is TableKind.EMISSION else LabelRole.STATE
 
 
 Spot = int | str  # a value, by its position in a matrix or by its name
-Cell = tuple[Law, Spot, Spot]  # the state that is given, and the value; the start has one row, 0
-Rows = tuple[tuple[Fraction | None, ...], ...]
+TableCell = tuple[
+    TableKind, Spot, Spot
+]  # the state that is given, and the value; the start has one row, 0
+GivenRows = tuple[tuple[Fraction | None, ...], ...]
 
 
 @dataclass(frozen=True)
-class Domain:
+class ValueSet:
     """The values of one variable."""
 
-    role: Role
+    role: LabelRole
     size: int
     names: tuple[str, ...]  # none where its tables are bare matrices
-    listings: tuple[Listing, ...]
+    listings: tuple[LabelList, ...]
     first: int  # the number of the first value, where they have no names
     closed: bool  # it is known that there are no others
     guessed: bool  # the order of its names
@@ -74,7 +76,7 @@ class Domain:
         return names[n] if n < len(names) else str(n + self.first)
 
 
-def _fitting(listings: tuple[Listing, ...], role: Role, size: int) -> list[Listing]:
+def _fitting(listings: tuple[LabelList, ...], role: LabelRole, size: int) -> list[LabelList]:
     """The firmest first, and of those the latest."""
     fit = (each for each in reversed(listings) if len(each.names) == size)
     own = [each for each in fit if each.role in (role, None) or not each.ordered]
@@ -83,8 +85,8 @@ def _fitting(listings: tuple[Listing, ...], role: Role, size: int) -> list[Listi
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    entries: Mapping[Cell, Fraction] = field(default_factory=dict)
-    listings: tuple[Listing, ...] = ()
+    entries: Mapping[TableCell, Fraction] = field(default_factory=dict)
+    listings: tuple[LabelList, ...] = ()
     observed: Mapping[int, str] = field(default_factory=dict)  # by the author's times
     whole: bool = False  # the observations were given as one sequence
     path: tuple[str, ...] = ()  # a sequence of states that the text has put forward
@@ -92,27 +94,31 @@ class Example:
     ends: bool = False  # the rest of each row of moves goes to an end state
     first: int = 1  # the number of the first value, by the document's habit
 
-    def spots(self, role: Role) -> list[Spot]:
-        given = (g for law, g, _ in self.entries if role is Role.STATE and law is not Law.START)
+    def spots(self, role: LabelRole) -> list[Spot]:
+        given = (
+            g
+            for law, g, _ in self.entries
+            if role is LabelRole.STATE and law is not TableKind.START
+        )
         values = (value for law, _, value in self.entries if law.child is role)
         return list(dict.fromkeys([*values, *given]))
 
-    def domain(self, role: Role) -> Domain:
+    def domain(self, role: LabelRole) -> ValueSet:
         return self._domains[role]
 
     @cached_property
-    def _domains(self) -> dict[Role, Domain]:
-        return {role: self._domain(role) for role in Role}
+    def _domains(self) -> dict[LabelRole, ValueSet]:
+        return {role: self._domain(role) for role in LabelRole}
 
-    def _domain(self, role: Role) -> Domain:
+    def _domain(self, role: LabelRole) -> ValueSet:
         spots = self.spots(role)
         size = max((spot + 1 for spot in spots if isinstance(spot, int)), default=0)
         names: list[str] = []
         for spot in spots:
             names += [spot] if isinstance(spot, str) and not _is_among(spot, names) else []
-        numbers = {*names, *(self.observed.values() if role is Role.SYMBOL else ())}
+        numbers = {*names, *(self.observed.values() if role is LabelRole.SYMBOL else ())}
         first = 0 if "0" in numbers else 1 if str(size) in numbers else self.first
-        bare = Domain(role, size, (), self.listings, first, True, False)
+        bare = ValueSet(role, size, (), self.listings, first, True, False)
         if size and all(map(bare.find, names)):
             return bare
         if names and all(name in (TRUE, FALSE) for name in names):
@@ -128,18 +134,18 @@ class Example:
         if numeric := all(map(str.isdecimal, names)):
             names.sort(key=lambda name: (len(name), name))
         guessed = bool(size) and not numeric
-        return Domain(role, max(size, len(names)), tuple(names), (), first, bool(size), guessed)
+        return ValueSet(role, max(size, len(names)), tuple(names), (), first, bool(size), guessed)
 
-    def index(self, role: Role, spot: Spot) -> int | None:
+    def index(self, role: LabelRole, spot: Spot) -> int | None:
         found = (spot, False) if isinstance(spot, int) else self.domain(role).find(spot)
         return found[0] if found else None
 
-    def place(self, cell: Cell) -> tuple[Law, int | None, int | None]:
+    def place(self, cell: TableCell) -> tuple[TableKind, int | None, int | None]:
         law, given, value = cell
-        return law, self.index(Role.STATE, given), self.index(law.child, value)
+        return law, self.index(LabelRole.STATE, given), self.index(law.child, value)
 
     @cached_property
-    def stated(self) -> dict[Law, Rows]:
+    def stated(self) -> dict[TableKind, GivenRows]:
         """Each table, with None for what was not stated."""
         known = {self.place(cell): number for cell, number in self.entries.items()}
         return {
@@ -147,35 +153,35 @@ class Example:
                 tuple(
                     known.get((law, row, column)) for column in range(self.domain(law.child).size)
                 )
-                for row in range(1 if law is Law.START else self.domain(Role.STATE).size)
+                for row in range(1 if law is TableKind.START else self.domain(LabelRole.STATE).size)
             )
-            for law in Law
+            for law in TableKind
         }
 
-    def is_closed(self, role: Role) -> bool:
+    def is_closed(self, role: LabelRole) -> bool:
         """Whether all the values are known: they are listed, or some row accounts for them."""
-        rows = [row for law in Law if law.child is role for row in self.stated[law]]
+        rows = [row for law in TableKind if law.child is role for row in self.stated[law]]
         full = any(None not in row and total(row) == 1 for row in rows)
-        moving = role is Role.STATE and len(rows) > 2 and all(any(row) for row in rows[1:])
+        moving = role is LabelRole.STATE and len(rows) > 2 and all(any(row) for row in rows[1:])
         return self.domain(role).closed or full or moving
 
     @cached_property
-    def tables(self) -> dict[Law, Rows]:
+    def tables(self) -> dict[TableKind, GivenRows]:
         """With the entries that the sum of a row leaves no choice about."""
-        return {law: tuple(self._completed(law)) for law in Law}
+        return {law: tuple(self._completed(law)) for law in TableKind}
 
-    def _completed(self, law: Law) -> Iterator[tuple[Fraction | None, ...]]:
+    def _completed(self, law: TableKind) -> Iterator[tuple[Fraction | None, ...]]:
         for row in self.stated[law]:
             rest = 1 - total(row)
             last = row.count(None) == 1 < len(row) and self.is_closed(law.child)
-            last &= not (self.ends and law is Law.MOVE)
+            last &= not (self.ends and law is TableKind.MOVE)
             yield tuple(rest if x is None and (not rest or (last and rest > 0)) else x for x in row)
 
-    def has(self, law: Law) -> bool:
+    def has(self, law: TableKind) -> bool:
         """Whether a table is complete."""
         return all(row and None not in row for row in self.tables[law] or [()])
 
-    def number(self, cell: Cell) -> Fraction | None:
+    def number(self, cell: TableCell) -> Fraction | None:
         """As it was stated."""
         law, row, column = self.place(cell)
         rows = self.stated[law]

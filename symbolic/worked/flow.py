@@ -18,14 +18,16 @@ from ..syntax.layout import Chain
 from ..syntax.nodes import Kind, Node, descend, spelling, split
 from . import decimals, labels, sequences, symbols, words
 from .grids import Grid, of_an_array
-from .labels import Listing
+from .labels import LabelList
 
-Item = Chain | Grid | Listing | list[str]  # the last: words that may be an observed sequence
+Occurrence = (
+    Chain | Grid | LabelList | list[str]
+)  # the last: words that may be an observed sequence
 _MOST_PROSE = 50_000  # characters of one section
 
 
 @dataclass(frozen=True, eq=False)
-class Context:
+class Whereabouts:
     section: Section
     lead: str  # the words before it
     around: str  # all the words between it and the displays on either side, within reason
@@ -76,7 +78,7 @@ class Flow:
         self.negating: set[Section] = set()  # where some event is written with ¬, or with a sign
         self.eventful: set[Section] = set()  # where an event without a time has a complement
         self.zeros: dict[Section, set[str]] = defaultdict(set)  # when a trellis has a state 0
-        self.items: list[tuple[Item, Context]] = []
+        self.items: list[tuple[Occurrence, Whereabouts]] = []
         placed = sorted(self._placed(document), key=lambda each: each[:2])
         firsts = {chain.section: steps[0] for chain, steps in reversed(self.steps.items())}
         step = next(iter(scope_of), None)
@@ -89,7 +91,7 @@ class Flow:
             lead = step.passage.lead if own else _lead(section, piece, item)
             passed, tail = reader.advance(n, piece), section.around(piece).tail[:60] if own else ""
             inline = section.pieces[piece : piece + 1] != [DISPLAY]
-            context = Context(
+            context = Whereabouts(
                 section,
                 lead,
                 _around(section, piece),
@@ -101,7 +103,7 @@ class Flow:
             )
             self.items.append((item, context))
 
-    def _placed(self, document: Document) -> Iterator[tuple[int, int, Item]]:
+    def _placed(self, document: Document) -> Iterator[tuple[int, int, Occurrence]]:
         """Each after the number of its section, and of its piece of that section's prose."""
         numeric = bool(document.tables)
         for chain in document.layout.chains:
@@ -143,7 +145,7 @@ def _around(section: Section, piece: int) -> str:
     )
 
 
-def _lead(section: Section, piece: int, item: Item) -> str:
+def _lead(section: Section, piece: int, item: Occurrence) -> str:
     if isinstance(item, Grid):
         return "".join(p[-200:] for p in section.pieces[max(piece - 12, 0) : piece])[-200:]
     related = isinstance(item, Chain) and item.relations

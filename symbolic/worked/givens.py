@@ -9,15 +9,15 @@ from ..gaps import Unclear
 from ..syntax.nodes import DOTS, Kind, Nodes, spelling
 from . import decimals, matrices, meanings, slots, symbols
 from .desk import Desk
-from .example import Cell, Law
-from .labels import Role
-from .matrices import Matrix, Number, flattened, stochastic, sums_to_one
+from .example import TableCell, TableKind
+from .labels import LabelRole
+from .matrices import DecimalEntry, DecimalMatrix, flattened, stochastic, sums_to_one
 from .symbols import Symbol
 
 LETTERS = {
-    **dict.fromkeys(["\\pi", "\\Pi", "pi"], Law.START),
-    **dict.fromkeys(["A", "P", "T", "\\Gamma"], Law.MOVE),
-    **dict.fromkeys(["B", "E"], Law.EMISSION),
+    **dict.fromkeys(["\\pi", "\\Pi", "pi"], TableKind.START),
+    **dict.fromkeys(["A", "P", "T", "\\Gamma"], TableKind.MOVE),
+    **dict.fromkeys(["B", "E"], TableKind.EMISSION),
 }
 _CUES = re.compile(
     r"(?P<START>initial(?:ly)?\b|\bstart|\bprior\b|初始)|(?P<MOVE>transition|dynamics|转移)"
@@ -32,24 +32,26 @@ _MESSAGES = ("\\alpha", "\\beta", "\\gamma", "\\xi")
 class Given:
     """Some entries of one or more tables."""
 
-    entries: dict[Cell, Number]
+    entries: dict[TableCell, DecimalEntry]
     whole: bool = False  # they replace their tables
     letter: str = ""
     version: str = ""
     transposed: bool = False
     start: int | None = None
-    roles: dict[str, Role] = field(default_factory=dict)
+    roles: dict[str, LabelRole] = field(default_factory=dict)
     tentative: bool = False  # only names tell its moves from its emissions
     dated: bool = False  # it is a move or an emission at one time, as a question would be
 
 
-def cued(words: str) -> Law | None:
+def cued(words: str) -> TableKind | None:
     """The table that some words speak of last."""
-    return next((Law[cue.lastgroup or ""] for cue in reversed(list(_CUES.finditer(words)))), None)
+    return next(
+        (TableKind[cue.lastgroup or ""] for cue in reversed(list(_CUES.finditer(words)))), None
+    )
 
 
 def is_stationary(words: str) -> bool:
-    return bool(_STATIONARY.search(words)) and cued(words) is not Law.START
+    return bool(_STATIONARY.search(words)) and cued(words) is not TableKind.START
 
 
 def _unwrapped(nodes: Nodes) -> Nodes:
@@ -62,7 +64,7 @@ def is_a_name(nodes: Nodes) -> bool:
     return bool(symbols.lone(_unwrapped(nodes))) or spelling(nodes) == DOTS
 
 
-def given(desk: Desk, left: Nodes, numbers: Matrix, lead: str) -> Given | None:
+def given(desk: Desk, left: Nodes, numbers: DecimalMatrix, lead: str) -> Given | None:
     """The entries that an equation states, unless it only looks up or calculates some."""
     flat = flattened(numbers)
     if not all(0 <= x.value <= 1 for x in flat) or not desk.is_chain or is_stationary(lead):
@@ -83,11 +85,11 @@ def given(desk: Desk, left: Nodes, numbers: Matrix, lead: str) -> Given | None:
     return None
 
 
-def _is_a_vector(numbers: Matrix) -> bool:
+def _is_a_vector(numbers: DecimalMatrix) -> bool:
     return 1 in (len(numbers), len(numbers[0]))
 
 
-def _table(desk: Desk, symbol: Symbol, numbers: Matrix, lead: str) -> Given | None:
+def _table(desk: Desk, symbol: Symbol, numbers: DecimalMatrix, lead: str) -> Given | None:
     """A whole vector or matrix, by its letter or by the words before it."""
     head, vector = symbol.head, _is_a_vector(numbers)
     script = spelling(head.sub or symbol.bracket or ())
@@ -101,11 +103,11 @@ def _table(desk: Desk, symbol: Symbol, numbers: Matrix, lead: str) -> Given | No
     options = [*by_letter, cued(lead)]
     if len({cue.lastgroup for cue in _CUES.finditer(lead)}) == 1 and head.text not in "AB":
         options.reverse()  # words that speak of one table outrank a habit
-    options += [Law.START] * bool(script and desk.example.has(Law.MOVE))  # as in x_0
+    options += [TableKind.START] * bool(script and desk.example.has(TableKind.MOVE))  # as in x_0
     shapes = {
-        Law.START: vector,
-        Law.MOVE: len(numbers) == len(numbers[0]),
-        Law.EMISSION: not vector,
+        TableKind.START: vector,
+        TableKind.MOVE: len(numbers) == len(numbers[0]),
+        TableKind.EMISSION: not vector,
     }
     if not (law := next((law for law in options if law and shapes[law]), None)):
         return None
@@ -115,9 +117,9 @@ def _table(desk: Desk, symbol: Symbol, numbers: Matrix, lead: str) -> Given | No
     return replace(found, letter=head.text, version=symbol.version or "(0)" * bool(script))
 
 
-def _oriented(law: Law, numbers: Matrix, *, transposed: bool = False) -> Given:
+def _oriented(law: TableKind, numbers: DecimalMatrix, *, transposed: bool = False) -> Given:
     """Its rows are the states that are given, unless more of its columns sum to 1."""
-    if law is Law.START:
+    if law is TableKind.START:
         numbers = [flattened(numbers)]
     else:
         rows, columns = (
@@ -126,19 +128,19 @@ def _oriented(law: Law, numbers: Matrix, *, transposed: bool = False) -> Given:
         transposed = columns > max(rows, 1 / 2) or (transposed and columns >= rows)
         numbers = matrices.transposed(numbers) if transposed else numbers
     cells = {(law, r, c): x for r, row in enumerate(numbers) for c, x in enumerate(row)}
-    return Given(dict(cells.items()), True, transposed=transposed and law is not Law.START)
+    return Given(dict(cells.items()), True, transposed=transposed and law is not TableKind.START)
 
 
-def _entry(desk: Desk, symbol: Symbol, numbers: Matrix) -> Given | None:
+def _entry(desk: Desk, symbol: Symbol, numbers: DecimalMatrix) -> Given | None:
     """One entry, or the row, the column or the table that its open indices run over."""
     if not (slot := slots.slot(desk, symbol)):
         return None
     flat, vector = flattened(numbers), _is_a_vector(numbers)
     shown = Given({}, start=slot.start, roles=slot.roles, tentative=slot.tentative)
-    shown.dated = not slot.general and slot.law is not Law.START
+    shown.dated = not slot.general and slot.law is not TableKind.START
     unvalued = (slot.given, slot.value).count(None)
     if unvalued == slot.law.indices:
-        fits = len(flat) > 1 and vector == (slot.law is Law.START)
+        fits = len(flat) > 1 and vector == (slot.law is TableKind.START)
         if not fits or (not slot.general and desk.example.has(slot.law)):
             return None
         return replace(_oriented(slot.law, numbers), start=slot.start, roles=slot.roles)

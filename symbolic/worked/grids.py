@@ -14,9 +14,9 @@ from ..syntax.layout import Chain, Member, reparsed
 from ..syntax.macros import Macros
 from ..syntax.nodes import Kind, Nodes, span, spelling
 from . import decimals, givens, matrices, symbols
-from .example import Law
+from .example import TableKind
 from .labels import label, plain
-from .matrices import Number
+from .matrices import DecimalEntry
 
 _MOST_CELLS = 600
 _MARKUP = re.compile(
@@ -61,7 +61,7 @@ class Box:
         return label(self.member.nodes) or bare if bare == self.words and " " not in bare else bare
 
     @cached_property
-    def number(self) -> Number | None:
+    def number(self) -> DecimalEntry | None:
         return matrices.number(self.member.nodes)
 
     @cached_property
@@ -85,7 +85,7 @@ class Function:
 
     name: str
     ranges: dict[str, tuple[str, ...]]
-    values: dict[tuple[str, ...], Number]
+    values: dict[tuple[str, ...], DecimalEntry]
 
 
 class Grid:
@@ -99,7 +99,7 @@ class Grid:
             if len(row) == width
         ]
         self.usable = len(rows) > 1 < width and len(rows) * width <= _MOST_CELLS
-        self.law: Law | None = None  # that the letter before it names
+        self.law: TableKind | None = None  # that the letter before it names
         self.head, self.body = (rows[0], rows[1:]) if self.usable else ([], [])
 
     @cached_property

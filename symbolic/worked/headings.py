@@ -17,7 +17,7 @@ _Heading = tuple[Box | None, Box]  # a label, after the title that it stands und
 
 
 @dataclass(frozen=True)
-class Statement:
+class CellStatement:
     """That a formula, with the values that its headings give, is what a cell says."""
 
     formula: Member
@@ -30,7 +30,7 @@ class Statement:
         return replace(desk.fresh(), bound=self.bound, spare=list(self.spare))
 
 
-def statements(desk: Desk, grid: Grid) -> Iterator[Statement]:
+def statements(desk: Desk, grid: Grid) -> Iterator[CellStatement]:
     """For the cells that have a formula among their headings, or a time and a state."""
     corner = grid.head[0]
     for cell, above, labels in grid.cells():
@@ -46,7 +46,7 @@ def statements(desk: Desk, grid: Grid) -> Iterator[Statement]:
             bound[time] = numbers[0]
             spare.remove(numbers[0])
         if formula or (time in bound and len(spare) == 1):
-            yield Statement(member, formula or above, cell, bound | truths, spare)
+            yield CellStatement(member, formula or above, cell, bound | truths, spare)
 
 
 def _anonymous(corner: Box) -> Member:

@@ -17,7 +17,7 @@ from ..engines.parameters import Parameters, Row, RowKey, Shape
 from ..limits import Budget, TooLarge
 from ..model import Model
 from .amounts import Picks, missing
-from .example import Example, Law, Rows, total
+from .example import Example, GivenRows, TableKind, total
 from .survivors import Surviving
 
 _LONGEST_SEQUENCE = 200
@@ -30,12 +30,15 @@ NO_NUMBERS = "it calculates with a particular model, whose numbers were not foun
 class _Question:
     term: tm.Term
     model: Model
-    tables: tuple[tuple[Law, Rows], ...]
+    tables: tuple[tuple[TableKind, GivenRows], ...]
     observed: tuple[int | None, ...]
 
 
 def value(
-    term: tm.Term, model: Model, tables: dict[Law, Rows], observed: tuple[int | None, ...]
+    term: tm.Term,
+    model: Model,
+    tables: dict[TableKind, GivenRows],
+    observed: tuple[int | None, ...],
 ) -> arb | Picks:
     """`model` is an HMM, and `observed` has the symbols from time 1 on."""
     found = _answer(_Question(term, model, tuple(tables.items()), observed))
@@ -65,7 +68,7 @@ def _answer(question: _Question) -> Number | str:
 def _evaluated(question: _Question, seed: int, any_start: bool) -> tuple[Number, bool]:
     model, tables, made_up = question.model, dict(question.tables), list[object]()
     state, symbol = model.variables
-    sizes = len(tables[Law.MOVE]), max(map(len, tables[Law.EMISSION]), default=0)
+    sizes = len(tables[TableKind.MOVE]), max(map(len, tables[TableKind.EMISSION]), default=0)
     fixed = (p.offset for p in tm.walk(question.term) if isinstance(p, tm.Time) and not p.var)
     length = max([len(question.observed), 1, *fixed])
     if length > _LONGEST_SEQUENCE or not sizes[0]:
@@ -73,9 +76,15 @@ def _evaluated(question: _Question, seed: int, any_start: bool) -> tuple[Number,
 
     def row(key: RowKey) -> Row:
         factor, _, given = key
-        law = Law.EMISSION if factor.child == symbol.name else Law.MOVE if given else Law.START
+        law = (
+            TableKind.EMISSION
+            if factor.child == symbol.name
+            else TableKind.MOVE
+            if given
+            else TableKind.START
+        )
         stated = tables[law][given[0] if given else 0]
-        if law is Law.START and any_start:
+        if law is TableKind.START and any_start:
             stated = (None,) * len(stated)
         made_up.extend(x for x in stated if x is None)
         random = Random(f"{seed} {law} {given}")
@@ -99,23 +108,26 @@ def _exact(number: Fraction | None) -> fmpq:
     return fmpq(number.numerator, number.denominator)
 
 
-def with_an_end(tables: dict[Law, Rows]) -> dict[Law, Rows]:
+def with_an_end(tables: dict[TableKind, GivenRows]) -> dict[TableKind, GivenRows]:
     """One more state, which takes the rest of each row of moves and emits one more symbol."""
     zero, one = Fraction(0), Fraction(1)
-    states, symbols = len(tables[Law.MOVE]), len(tables[Law.EMISSION][0])
-    moves = ((*row, None if None in row else 1 - total(row)) for row in tables[Law.MOVE])
+    states, symbols = len(tables[TableKind.MOVE]), len(tables[TableKind.EMISSION][0])
+    moves = ((*row, None if None in row else 1 - total(row)) for row in tables[TableKind.MOVE])
     return {
-        Law.START: ((*tables[Law.START][0], zero),),
-        Law.MOVE: (*moves, (*[zero] * states, one)),
-        Law.EMISSION: (*((*row, zero) for row in tables[Law.EMISSION]), (*[zero] * symbols, one)),
+        TableKind.START: ((*tables[TableKind.START][0], zero),),
+        TableKind.MOVE: (*moves, (*[zero] * states, one)),
+        TableKind.EMISSION: (
+            *((*row, zero) for row in tables[TableKind.EMISSION]),
+            (*[zero] * symbols, one),
+        ),
     }
 
 
 def stationary(example: Example) -> list[arb]:
     """The one distribution that a move leaves as it is."""
-    if not example.has(Law.MOVE):
+    if not example.has(TableKind.MOVE):
         raise missing(NO_NUMBERS)
-    moves = example.tables[Law.MOVE]
+    moves = example.tables[TableKind.MOVE]
     states = range(len(moves))
     balance = [[_exact(moves[i][j]) - int(i == j) for i in states] for j in states[1:]]
     system = fmpq_mat([[1] * len(moves), *balance])

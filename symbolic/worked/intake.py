@@ -26,16 +26,16 @@ from . import (
 from .amounts import single
 from .calculator import without_remark
 from .decimals import ball
-from .desk import Desk, Ledger, Written
+from .desk import Desk, Ledger, Noted
 from .editions import Editions
-from .example import Cell, Law
-from .flow import Context
+from .example import TableCell, TableKind
+from .flow import Whereabouts
 from .givens import Given
 from .grids import Grid
-from .headings import Statement
-from .labels import Listing, Role
-from .matrices import Matrix, Number
-from .networks import Factor, Network
+from .headings import CellStatement
+from .labels import LabelList, LabelRole
+from .matrices import DecimalEntry, DecimalMatrix
+from .networks import Network, NumberFactor
 
 _KEPT = 20  # listings of each kind, and lists that may yet turn out to be observations
 
@@ -56,7 +56,7 @@ class Intake:
         self._updating: dict[str, list[Given]] = defaultdict(list)
         self._sighted: list[tuple[list[str], Section]] = []
 
-    def listing(self, listing: Listing) -> None:
+    def listing(self, listing: LabelList) -> None:
         example = self.ledger.example
         others = [each for each in example.listings if each != listing]
         firm, loose = ([x for x in others if x.ordered is kind][-_KEPT:] for kind in (True, False))
@@ -72,7 +72,7 @@ class Intake:
                 self.editions.observe(found, section)
                 self._sighted.remove((words, section))
 
-    def chain(self, desk: Desk, chain: Chain, steps: list[Relation], context: Context) -> int:
+    def chain(self, desk: Desk, chain: Chain, steps: list[Relation], context: Whereabouts) -> int:
         """Tells how many of its steps only give data."""
         members, signs = [without_remark(member) for member in chain.members], chain.relations
         self.chains += bool(steps)
@@ -80,7 +80,7 @@ class Intake:
         if declares and (found := sequences.listing(desk, members, signs[0], context.lead)):
             self.listing(found)
         self.ledger.from_zero |= any(
-            spelling(node.sub) == "0" and node.text.isupper() and desk.role(node) is Role.STATE
+            spelling(node.sub) == "0" and node.text.isupper() and desk.role(node) is LabelRole.STATE
             for nodes in members
             for node in descend(nodes)
         )
@@ -99,14 +99,16 @@ class Intake:
                     self.editions.observe(sequence, context.section)
                     if len(left) == 1 and left[0].kind is Kind.LETTER and sequence.whole:
                         self.ledger.roles.setdefault(left[0].text.lower(), sequence.role)
-                    return n if sequence.role is Role.SYMBOL and sequence.whole else 0
+                    return n if sequence.role is LabelRole.SYMBOL and sequence.whole else 0
             if numbers := matrices.matrix(members[n]):
                 return n if self._numbers(desk, step, numbers, context) else 0
             if not all(map(givens.is_a_name, decimals.cells(members[n]))):
                 break
         return 0
 
-    def _numbers(self, desk: Desk, step: Relation, numbers: Matrix, context: Context) -> bool:
+    def _numbers(
+        self, desk: Desk, step: Relation, numbers: DecimalMatrix, context: Whereabouts
+    ) -> bool:
         members, flat = step.passage.chain.members[: step.number + 1], matrices.flattened(numbers)
         symbol = symbols.lone(members[0].nodes)
         if symbol and symbol.is_probability and probabilities.has_potentials(desk, symbol.bracket):
@@ -139,12 +141,14 @@ class Intake:
             return False
         self.updates.append(Update(step, (self.editions.current, given.version), miss))
         waiting.append(given)
-        if len(waiting) == len(Law):
+        if len(waiting) == len(TableKind):
             for each in self._updating.pop(given.version):
                 self.editions.give(each, dict.fromkeys(each.entries, step), section)
         return True
 
-    def _of_a_network(self, desk: Desk, left: Nodes, number: Number, section: Section) -> bool:
+    def _of_a_network(
+        self, desk: Desk, left: Nodes, number: DecimalEntry, section: Section
+    ) -> bool:
         symbol, network = symbols.lone(left), self.ledger.network
         if (
             not symbol
@@ -163,7 +167,7 @@ class Intake:
             self.editions.give_to(network, *place, number.value, section)
         return bool(place)
 
-    def _potential(self, function: grids.Function, context: Context) -> None:
+    def _potential(self, function: grids.Function, context: Whereabouts) -> None:
         """The tables that stand together are the factors of one joint. Later ones are results."""
         potentials = self.ledger.network.potentials
         together = self._potentials_at and self._potentials_at[1] == self.chains
@@ -174,19 +178,19 @@ class Intake:
             potentials.clear()
         self._potentials_at = context.section, self.chains
         numbers = {at: x.value for at, x in function.values.items()}
-        potentials[function.name] = Factor(tuple(map(str.lower, function.ranges)), numbers)
+        potentials[function.name] = NumberFactor(tuple(map(str.lower, function.ranges)), numbers)
 
-    def grid(self, desk: Desk, grid: Grid, context: Context) -> list[Statement]:
+    def grid(self, desk: Desk, grid: Grid, context: Whereabouts) -> list[CellStatement]:
         """Gives back the cells that are no data, and so may be claims."""
         if function := grid.function():
             self.ledger.ranges |= function.ranges
             self._potential(function, context)
             for values, x in function.values.items():
-                written = Written(single(ball(x.value)), given=True, tabulated=True)
+                written = Noted(single(ball(x.value)), given=True, tabulated=True)
                 self.ledger.written[function.name, values] = written
         self.look_for_observations(desk)
         statements, claims = list(headings.statements(desk, grid)), []
-        whole, places = Given({}), dict[Cell, Hashable]()
+        whole, places = Given({}), dict[TableCell, Hashable]()
         for statement in statements:
             own, number = statement.desk(desk), statement.cell.number
             given = number and givens.given(own, statement.formula.nodes, [[number]], context.lead)

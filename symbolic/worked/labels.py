@@ -15,15 +15,15 @@ INDICES = ("i", "j", "k")  # letters that stand for any value
 MOST_VALUES = 30
 
 
-class Role(Enum):
+class LabelRole(Enum):
     STATE = auto()
     SYMBOL = auto()
 
 
 @dataclass(frozen=True)
-class Listing:
+class LabelList:
     names: tuple[str, ...]
-    role: Role | None = None
+    role: LabelRole | None = None
     ordered: bool = True  # if not, a sentence only mentions them in this order
 
 
@@ -102,13 +102,13 @@ def is_end(name: object) -> bool:
     return isinstance(name, str) and name.lower() in ("end", "stop", "eos", "</s>")
 
 
-def role_in(words: str) -> Role | None:
+def role_in(words: str) -> LabelRole | None:
     """The role that some words speak of last."""
     cues = list(_ROLE.finditer(words[-100:]))
-    return None if not cues else Role.SYMBOL if cues[-1]["symbol"] else Role.STATE
+    return None if not cues else LabelRole.SYMBOL if cues[-1]["symbol"] else LabelRole.STATE
 
 
-def listings(prose: str) -> Iterator[tuple[int, Listing]]:
+def listings(prose: str) -> Iterator[tuple[int, LabelList]]:
     """Each `{a, b}` and `a, b or c` in some prose, with its offset. `Hot (H)` is listed twice."""
     for found in _LIST.finditer(prose):
         parts = [plain(part).rstrip(")").split(" (") for part in _PART.split(found[0].strip("{} "))]
@@ -117,4 +117,4 @@ def listings(prose: str) -> Iterator[tuple[int, Listing]]:
             # A sentence's list may seem to begin with the word before it.
             for own in [names] if found["set"] or len(names) < 3 else [names, names[1:]]:
                 if len(set(own)) == len(own):
-                    yield found.start(), Listing(own, role, ordered=bool(found["set"]))
+                    yield found.start(), LabelList(own, role, ordered=bool(found["set"]))

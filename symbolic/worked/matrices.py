@@ -8,30 +8,30 @@ from fractions import Fraction
 
 from ..syntax.nodes import Nodes, split
 from . import decimals
-from .example import Cell
+from .example import TableCell
 
 
 @dataclass(frozen=True)
-class Number:
+class DecimalEntry:
     value: Fraction
     slack: Fraction  # how far it may have been rounded
 
 
-Matrix = list[list[Number]]
+DecimalMatrix = list[list[DecimalEntry]]
 
 
-def number(nodes: Nodes) -> Number | None:
+def number(nodes: Nodes) -> DecimalEntry | None:
     """One decimal place is taken to be exact, since nobody rounds a table so coarsely."""
     value, written = decimals.fraction(nodes), decimals.lone(nodes)
     if value is None:
         return None
     rounded = written and written.unit < Fraction(1, 10)
-    return Number(
+    return DecimalEntry(
         value, written.unit / (1 if written.goes_on else 2) if written and rounded else Fraction(0)
     )
 
 
-def matrix(nodes: Nodes) -> Matrix | None:
+def matrix(nodes: Nodes) -> DecimalMatrix | None:
     """One number or an array of them, whose entries may carry their names."""
     if one := number(nodes):
         return [[one]]
@@ -46,22 +46,22 @@ def matrix(nodes: Nodes) -> Matrix | None:
     return scaled if nodes[-1].bare else transposed(scaled)
 
 
-def flattened(rows: Matrix) -> list[Number]:
+def flattened(rows: DecimalMatrix) -> list[DecimalEntry]:
     return [x for row in rows for x in row]
 
 
-def transposed(rows: Matrix) -> Matrix:
+def transposed(rows: DecimalMatrix) -> DecimalMatrix:
     return [list(column) for column in zip(*rows, strict=True)]
 
 
-def sums_to_one(row: list[Number]) -> bool:
+def sums_to_one(row: list[DecimalEntry]) -> bool:
     off = abs(sum((x.value for x in row), Fraction(-1)))
     return not off or off < sum((x.slack for x in row), Fraction(0))
 
 
-def stochastic(numbers: dict[Cell, Number]) -> float:
+def stochastic(numbers: dict[TableCell, DecimalEntry]) -> float:
     """The share of the rows that sum to 1."""
-    rows: dict[object, list[Number]] = defaultdict(list)
+    rows: dict[object, list[DecimalEntry]] = defaultdict(list)
     for (law, given, _), number in numbers.items():
         rows[law, given].append(number)
     right = sum(len(row) > 1 and sums_to_one(row) for row in rows.values())

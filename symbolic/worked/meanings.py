@@ -15,11 +15,11 @@ from ..notation import habits
 from ..terms import TIME
 from .amounts import missing
 from .desk import Desk
-from .example import Law
+from .example import TableKind
 
 E = 0  # the base of natural logarithms
 BASES = (E, 2, 10)
-_LAWS = {"start": Law.START, "move": Law.MOVE, "emission": Law.EMISSION}
+_LAWS = {"start": TableKind.START, "move": TableKind.MOVE, "emission": TableKind.EMISSION}
 # What a name may turn out to mean, by the number of its states.
 _USUAL = {
     0: ("scale", "reciprocal scale", "state on the best path"),
@@ -51,11 +51,11 @@ class Guess:
         return "minus " * self.negated + kind + what + ", with its state first" * self.swapped
 
 
-def law(desk: Desk, letter: str) -> tuple[Law, bool] | None:
+def law(desk: Desk, letter: str) -> tuple[TableKind, bool] | None:
     """The table that a letter names, and whether its indices are the other way round."""
     glossary, model = desk.solution.glossary, desk.model
     known = desk.ledger.laws.get(letter)
-    named = desk.ledger.stationary or (Law.START, False) in desk.ledger.laws.values()
+    named = desk.ledger.stationary or (TableKind.START, False) in desk.ledger.laws.values()
     if letter == "\\pi" and named and not (known or "\\Pi" in desk.ledger.laws):
         return None  # the start has another name
     for name, sense in glossary.senses.items() if model.stated else ():
@@ -64,13 +64,13 @@ def law(desk: Desk, letter: str) -> tuple[Law, bool] | None:
         own = parameters(name.sorts)
         if entry := as_entry(sense.meaning.body, model):
             parents = [parent.variable for parent in entry.factor.parents]
-            kind = Law.MOVE if parents == [entry.factor.child] else Law.EMISSION
-            found = (kind if parents else Law.START), entry.indices[:1] != own[:1]
+            kind = TableKind.MOVE if parents == [entry.factor.child] else TableKind.EMISSION
+            found = (kind if parents else TableKind.START), entry.indices[:1] != own[:1]
             return known if known and known[0] is not found[0] else found
     if known:
         return known
     if twin := desk.ledger.laws.get(letter.swapcase()):
-        return twin[0], twin[1] and twin[0] is Law.MOVE
+        return twin[0], twin[1] and twin[0] is TableKind.MOVE
     usual = (label for (key, _), label in habits.TEXTBOOK.items() if key == letter)
     return next(((_LAWS[label], False) for label in usual if label in _LAWS), None)
 

@@ -6,14 +6,14 @@ import re
 
 from . import givens
 from .desk import Desk
-from .example import Cell, Law
+from .example import TableCell, TableKind
 from .grids import TIME, WORDING, Box, Grid
-from .labels import Role, is_end, position
-from .matrices import Number, stochastic
+from .labels import LabelRole, is_end, position
+from .matrices import DecimalEntry, stochastic
 
 _START = re.compile(r"(?:start|init|prior|begin|\\pi|π|初始|<s>).*", re.IGNORECASE)
 _PROBABILITY = re.compile(r"prob\w*\.?|p|概率", re.IGNORECASE)
-Entries = dict[Cell, tuple[Number, Box]]
+Entries = dict[TableCell, tuple[DecimalEntry, Box]]
 _Triple = tuple[Box, Box, Box]  # what is given, the value, and the cell
 
 
@@ -27,9 +27,9 @@ def entries(desk: Desk, grid: Grid, lead: str) -> Entries:
     cue = grid.law or givens.cued(f"{lead} {grid.head[0].words}")
     turned = [(value, given, cell) for given, value, cell in triples]
     best = max((_as_entries(desk, each, cue) for each in (triples, turned)), key=_share)
-    states = desk.example.domain(Role.STATE)
-    familiar = any(law is Law.MOVE or states.find(str(given)) for law, given, _ in best)
-    strange = not familiar and states.size and any(law is Law.EMISSION for law, _, _ in best)
+    states = desk.example.domain(LabelRole.STATE)
+    familiar = any(law is TableKind.MOVE or states.find(str(given)) for law, given, _ in best)
+    strange = not familiar and states.size and any(law is TableKind.EMISSION for law, _, _ in best)
     return best if not strange and _share(best) >= (1 / 2 if familiar else 1) else {}
 
 
@@ -37,29 +37,29 @@ def _share(found: Entries) -> float:
     return stochastic({cell: number for cell, (number, _) in found.items()})
 
 
-def _as_entries(desk: Desk, triples: list[_Triple], cue: Law | None) -> Entries:
-    known = desk.example.domain(Role.STATE)
+def _as_entries(desk: Desk, triples: list[_Triple], cue: TableKind | None) -> Entries:
+    known = desk.example.domain(LabelRole.STATE)
     states = list(dict.fromkeys(g.name for g, _, _ in triples if not _START.fullmatch(g.words)))
     values = {value.name for _, value, _ in triples if not _START.fullmatch(value.words)}
     moves = {name for name in values if position(name, states) is not None or is_end(name)}
-    if any(name.isdecimal() for name in moves) and (cue is Law.EMISSION or moves != values):
+    if any(name.isdecimal() for name in moves) and (cue is TableKind.EMISSION or moves != values):
         moves = set()  # states and symbols are both numbered
     found: Entries = {}
     for given, value, box in triples:
         emits = (hint := WORDING.match(value.words)) and hint["emits"]
-        place: Cell
-        if _START.fullmatch(given.words) or (given is value and cue is Law.START):
-            place = Law.START, 0, value.name
+        place: TableCell
+        if _START.fullmatch(given.words) or (given is value and cue is TableKind.START):
+            place = TableKind.START, 0, value.name
         elif _START.fullmatch(value.words):
-            place = Law.START, 0, given.name
+            place = TableKind.START, 0, given.name
         elif given is value or is_end(given.name) or TIME.fullmatch(given.words.rstrip("tTnN")):
             return {}
         elif value.name in moves and not emits:
-            place = Law.MOVE, given.name, value.name
+            place = TableKind.MOVE, given.name, value.name
         elif known.named(value.name) and not (known.named(given.name) or emits):
             return {}  # states, given something else
         else:
-            place = Law.EMISSION, given.name, value.name
+            place = TableKind.EMISSION, given.name, value.name
         if place in found or not box.number:
             return {}
         found[place] = box.number, box

@@ -17,7 +17,7 @@ from .labels import FALSE, TRUE, TRUTHS, label
 _MOST_OUTCOMES = 1_024
 _TEST = "±"  # the variable whose values are a bare + and -
 _PAIRS = ((TRUE, FALSE), ("0", "1"))
-Outcome = dict[str, str]
+NamedValues = dict[str, str]
 Events = dict[str, str | None]  # a value for each variable, unless it is left open
 
 
@@ -49,15 +49,15 @@ def events(nodes: Nodes, bound: Mapping[str, str]) -> Events:
 
 
 @dataclass
-class Factor:
+class NumberFactor:
     variables: tuple[str, ...]  # of a conditional table: the parents, and then the child
     numbers: dict[tuple[str, ...], Fraction] = field(default_factory=dict)
 
 
 @dataclass
 class Network:
-    tables: dict[str, Factor] = field(default_factory=dict)  # by their child
-    potentials: dict[str, Factor] = field(default_factory=dict)  # by their name
+    tables: dict[str, NumberFactor] = field(default_factory=dict)  # by their child
+    potentials: dict[str, NumberFactor] = field(default_factory=dict)  # by their name
 
     def values(self, variable: str) -> tuple[str, ...]:
         factors = (*self.tables.values(), *self.potentials.values())
@@ -77,13 +77,13 @@ class Network:
             found += [parent for parent in parents if parent not in found]
         return found
 
-    def place(self, asked: Events, given: Events) -> tuple[Factor, tuple[str, ...]] | None:
+    def place(self, asked: Events, given: Events) -> tuple[NumberFactor, tuple[str, ...]] | None:
         """Where a probability would stand in the tables. None if it would follow from them."""
         both = self.settled(given | asked)
         if len(asked) != 1 or None in both.values() or self.has_potentials(both):
             return None
         (child,) = asked
-        table = self.tables.get(child, Factor((*given, child)))
+        table = self.tables.get(child, NumberFactor((*given, child)))
         if set(table.variables) != set(both) or child in self.ancestors(list(given)):
             return None
         return table, tuple(both[name] or "" for name in table.variables)
@@ -91,7 +91,7 @@ class Network:
     def has_potentials(self, found: Events) -> bool:
         return set(found) <= {name for f in self.potentials.values() for name in f.variables}
 
-    def probability(self, asked: Outcome, given: Outcome, model: Model) -> Fraction:
+    def probability(self, asked: NamedValues, given: NamedValues, model: Model) -> Fraction:
         joint = list(self._joint(list(given | asked), model))
         total, part = (
             sum((x for outcome, x in joint if known.items() <= outcome.items()), Fraction(0))
@@ -102,11 +102,13 @@ class Network:
             raise missing("its value on the example could not be calculated")
         return part / total
 
-    def _joint(self, asked: list[str], model: Model) -> Iterator[tuple[Outcome, Fraction]]:
+    def _joint(self, asked: list[str], model: Model) -> Iterator[tuple[NamedValues, Fraction]]:
         undirected = self.has_potentials(dict.fromkeys(asked))
         factors = list(self.potentials.values())
         if not undirected:
-            factors = [self.tables.get(name, Factor((name,))) for name in self.ancestors(asked)]
+            factors = [
+                self.tables.get(name, NumberFactor((name,))) for name in self.ancestors(asked)
+            ]
             self._require_no_assumption(factors, model)
         names = list(dict.fromkeys(name for factor in factors for name in factor.variables))
         ranges = list(map(self.values, names))
@@ -121,7 +123,7 @@ class Network:
                 raise missing(NO_NUMBERS)
             yield outcome, prod((x or Fraction(0) for x in numbers), start=Fraction(1))
 
-    def _completed(self, table: Factor) -> dict[tuple[str, ...], Fraction]:
+    def _completed(self, table: NumberFactor) -> dict[tuple[str, ...], Fraction]:
         """The rows that sum to 1, or that lack just one of a pair of values."""
         values, found = self.values(table.variables[-1]), dict[tuple[str, ...], Fraction]()
         for parents in {at[:-1] for at in table.numbers}:
@@ -133,7 +135,7 @@ class Network:
         return found
 
     @staticmethod
-    def _require_no_assumption(tables: list[Factor], model: Model) -> None:
+    def _require_no_assumption(tables: list[NumberFactor], model: Model) -> None:
         """Tables make a joint if each variable depends on all before it, or by the stated model."""
         families = {table.variables[-1]: set(table.variables[:-1]) for table in tables}
         full = all(a in families[b] or b in families[a] for a, b in combinations(families, 2))

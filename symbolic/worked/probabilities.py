@@ -17,9 +17,9 @@ from . import events, inference, networks
 from .amounts import Amount, Picks, missing
 from .decimals import ball
 from .desk import Desk
-from .events import Event
-from .example import Law, total
-from .labels import FALSE, TRUE, Role
+from .events import StatedEvent
+from .example import TableKind, total
+from .labels import FALSE, TRUE, LabelRole
 
 ENDING = ("the end",)
 NO_TIME = "it does not say which time it is about"
@@ -28,7 +28,9 @@ NO_TIME = "it does not say which time it is about"
 def observed(desk: Desk, shift: int) -> tuple[int | None, ...]:
     """The symbols from the model's first time on."""
     example = desk.example
-    found = {t + shift: example.domain(Role.SYMBOL).find(x) for t, x in example.observed.items()}
+    found = {
+        t + shift: example.domain(LabelRole.SYMBOL).find(x) for t, x in example.observed.items()
+    }
     desk.notes.guessed |= any(each[1] for each in found.values() if each)
     places = map(found.get, range(1, max(found, default=0) + 1))
     return tuple(each[0] if each else None for each in places)
@@ -40,14 +42,14 @@ def evaluated(desk: Desk, term: tm.Term, model: Model, shift: int) -> arb | Pick
     observes = any(isinstance(p, tm.Path | tm.At) and p.sort == symbol for p in parts)
     if tm.LAST in parts and not desk.example.whole:
         raise missing("it is about an observed sequence that the document does not state")
-    if not all(map(any, desk.example.stated[Law.MOVE])):
+    if not all(map(any, desk.example.stated[TableKind.MOVE])):
         desk.notes.doubts.append("one of the example's states may go by two names")
     desk.notes.observes |= observes
     desk.notes.quantities.append(term)
     tables, seen = desk.example.tables, observed(desk, shift) if observes else ()
     if not (tm.LAST in parts and ends(desk)):
         return inference.value(term, model, tables, seen)
-    seen += (desk.example.domain(Role.SYMBOL).size,)
+    seen += (desk.example.domain(LabelRole.SYMBOL).size,)
     found = inference.value(term, model, inference.with_an_end(tables), seen)
     if isinstance(found, Picks):
         return Picks(frozenset(path[: len(seen) - model.first] for path in found.paths))
@@ -57,7 +59,9 @@ def evaluated(desk: Desk, term: tm.Term, model: Model, shift: int) -> arb | Pick
 def ends(desk: Desk) -> bool:
     """Whether the sequence is taken to end after its last symbol, where the moves allow that."""
     example = desk.example
-    short = example.has(Law.MOVE) and any(total(row) < 1 for row in example.tables[Law.MOVE])
+    short = example.has(TableKind.MOVE) and any(
+        total(row) < 1 for row in example.tables[TableKind.MOVE]
+    )
     return short and desk.choose(ENDING, [example.ends, not example.ends])
 
 
@@ -117,20 +121,20 @@ def probability(desk: Desk, bracket: Nodes) -> Amount:
 
 
 def _to_the_end(
-    desk: Desk, side: list[Event], found: tuple[tm.Event, ...], model: Model
+    desk: Desk, side: list[StatedEvent], found: tuple[tm.Event, ...], model: Model
 ) -> tuple[tm.Event, ...]:
     """All the observations bring the end of the sequence with them, if it has one."""
-    times = {event.time.by for event in side if event.role is Role.SYMBOL and event.time}
+    times = {event.time.by for event in side if event.role is LabelRole.SYMBOL and event.time}
     whole = desk.example.whole and times == set(desk.example.observed) and ends(desk)
     return (*found, tm.one_at(model.variables[1].name, tm.LAST)) if whole else found
 
 
 def terms(
-    desk: Desk, side: list[Event], values: dict[Event, str], model: Model, shift: int
+    desk: Desk, side: list[StatedEvent], values: dict[StatedEvent, str], model: Model, shift: int
 ) -> Iterator[tm.Event]:
     for event in side:
         assert event.time
-        sort = model.variables[_role(event) is Role.SYMBOL].name
+        sort = model.variables[_role(event) is LabelRole.SYMBOL].name
         time, value = tm.Time("", event.time.by + shift), event.value or values.get(event)
         if value is None:
             yield tm.one_at(sort, time)
@@ -138,18 +142,20 @@ def terms(
             yield tm.Is(time, tm.Lit(sort, desk.index(_role(event), value)))
 
 
-def _role(event: Event) -> Role:
+def _role(event: StatedEvent) -> LabelRole:
     if not event.role:
         raise missing(inference.NO_NUMBERS)
     return event.role
 
 
-def _is_observed(desk: Desk, event: Event) -> bool:
-    seen = event.role is Role.SYMBOL and event.time and event.time.by in desk.example.observed
+def _is_observed(desk: Desk, event: StatedEvent) -> bool:
+    seen = event.role is LabelRole.SYMBOL and event.time and event.time.by in desk.example.observed
     return bool(seen)
 
 
-def placed(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Event], list[Event]]:
+def placed(
+    desk: Desk, asked: list[StatedEvent], given: list[StatedEvent]
+) -> tuple[list[StatedEvent], list[StatedEvent]]:
     """With a fixed time for each event, and the values that go without saying."""
     asked, given = filled(desk, asked, given)
     both = asked + given
@@ -158,13 +164,13 @@ def placed(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Eve
     if law := law_of(asked, given):
         fixed = asked[0].time and not asked[0].time.letter
         if not fixed:
-            at = first if law is not Law.START else model.first - shift
-            desk.notes.doubts += [NO_TIME] * (law is Law.START)
-            asked = [replace(asked[0], time=Offset("", at + (law is Law.MOVE)))]
+            at = first if law is not TableKind.START else model.first - shift
+            desk.notes.doubts += [NO_TIME] * (law is TableKind.START)
+            asked = [replace(asked[0], time=Offset("", at + (law is TableKind.MOVE)))]
             return asked, [replace(event, time=Offset("", at)) for event in given]
     times = [event.time for event in both if event.time and event.time.letter]
     earliest = min(times, key=lambda time: time.by, default=None)
-    anchored = any(event.role is Role.STATE and event.time == earliest for event in given)
+    anchored = any(event.role is LabelRole.STATE and event.time == earliest for event in given)
     if earliest and anchored and len(times) == len(both) and len({t.letter for t in times}) == 1:
         # After a known state, the time makes no difference.
         moved = [
@@ -179,16 +185,16 @@ def placed(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Eve
         {e.role for e in both if e.time} & {e.role for e in both if not e.time}
     ):
         raise missing(NO_TIME)
-    if len({event.role for event in both}) < 2 and (given or Role.STATE is both[0].role):
+    if len({event.role for event in both}) < 2 and (given or LabelRole.STATE is both[0].role):
         desk.notes.doubts.append(NO_TIME)
-    counts = {role: sum(event.role is role for event in both) for role in Role}
+    counts = {role: sum(event.role is role for event in both) for role in LabelRole}
     if min(counts.values()) and len(set(counts.values())) > 1:
         raise missing(NO_TIME)
     desk.notes.doubts += [NO_TIME] * (max(counts.values()) == 1)
     if {event.role for event in asked} & {event.role for event in given}:
         raise missing(NO_TIME)
 
-    def in_order(side: list[Event]) -> list[Event]:
+    def in_order(side: list[StatedEvent]) -> list[StatedEvent]:
         earlier = (sum(e.role is event.role for e in side[:n]) for n, event in enumerate(side))
         pairs = zip(side, earlier, strict=True)
         return [replace(event, time=event.time or Offset("", first + n)) for event, n in pairs]
@@ -196,11 +202,13 @@ def placed(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Eve
     return in_order(asked), in_order(given)
 
 
-def filled(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Event], list[Event]]:
+def filled(
+    desk: Desk, asked: list[StatedEvent], given: list[StatedEvent]
+) -> tuple[list[StatedEvent], list[StatedEvent]]:
     """A small letter alone is true if it is Boolean. A table's headings fill what is left."""
     example = desk.example
 
-    def valued(event: Event) -> Event:
+    def valued(event: StatedEvent) -> StatedEvent:
         boolean = event.role and example.domain(event.role).names == (TRUE, FALSE)
         if event.value is not None or (_is_observed(desk, event) and not boolean):
             return event
@@ -210,7 +218,7 @@ def filled(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Eve
             return replace(event, value=desk.spare.pop(0))
         sequence = event.letter in ("Q", "I", "Z", *desk.notation.letters.sequences)
         n = event.time.by - min(example.observed, default=1) if event.time else -1
-        if event.role is Role.STATE and sequence and 0 <= n < len(example.path):
+        if event.role is LabelRole.STATE and sequence and 0 <= n < len(example.path):
             desk.notes.doubts.append("it may be about another sequence of states")
             return replace(event, value=example.path[n])
         return event
@@ -219,18 +227,24 @@ def filled(desk: Desk, asked: list[Event], given: list[Event]) -> tuple[list[Eve
     return list(map(valued, asked)), given
 
 
-def law_of(asked: list[Event], given: list[Event]) -> Law | None:
+def law_of(asked: list[StatedEvent], given: list[StatedEvent]) -> TableKind | None:
     """The table that a probability is an entry of, if its one time is the first for a start."""
     match asked, given:
-        case [Event(Role.STATE, None | Offset("", _))], []:
-            return Law.START
-        case [child], [Event(Role.STATE) as parent] if bool(child.time) == bool(parent.time):
-            lag = int(child.role is Role.STATE)
+        case [StatedEvent(LabelRole.STATE, None | Offset("", _))], []:
+            return TableKind.START
+        case [child], [StatedEvent(LabelRole.STATE) as parent] if bool(child.time) == bool(
+            parent.time
+        ):
+            lag = int(child.role is LabelRole.STATE)
             if (
                 child.time
                 and parent.time
                 and child.time != replace(parent.time, by=parent.time.by + lag)
             ):
                 return None
-            return {Role.STATE: Law.MOVE, Role.SYMBOL: Law.EMISSION, None: None}[child.role]
+            return {
+                LabelRole.STATE: TableKind.MOVE,
+                LabelRole.SYMBOL: TableKind.EMISSION,
+                None: None,
+            }[child.role]
     return None

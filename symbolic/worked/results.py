@@ -14,14 +14,14 @@ from ..syntax.nodes import EQUALS, spelling
 from . import comparison, decimals, matrices, symbols
 from .amounts import Amount, single
 from .calculator import without_remark
-from .comparison import Comparison, Equation, Match
-from .desk import Desk, Written
+from .comparison import Agreement, Equation, Match
+from .desk import Desk, Noted
 from .rounding import Carried
 
 _COUNTERS = set("ijktn")
 
 
-def carry(desk: Desk, carried: Carried, steps: Iterable[tuple[Equation, Comparison]]) -> None:
+def carry(desk: Desk, carried: Carried, steps: Iterable[tuple[Equation, Agreement]]) -> None:
     """Notes what each rounded number of a chain stands for, and which ones are wrong."""
     truth: Amount | None = None
     sound = True
@@ -62,7 +62,7 @@ def write(desk: Desk, carried: Carried, chain: Chain) -> None:
             written.pop(key, None)
             if value and len(named) in (1, len(value.cells)):
                 amount = value if len(named) == 1 else single(value.cells[n])
-                written[key] = Written(amount, bool(given) and not old)
+                written[key] = Noted(amount, bool(given) and not old)
 
 
 def _last_value(desk: Desk, carried: Carried, chain: Chain) -> Amount | None:

@@ -12,7 +12,7 @@ from ..syntax.nodes import Kind, Nodes
 from . import events
 from .desk import Desk
 from .example import Example
-from .labels import INDICES, Listing, Role, listed, plain, role_in
+from .labels import INDICES, LabelList, LabelRole, listed, plain, role_in
 
 _WORD = r"[$\"'*]{0,2}(?:\\\w+\{)?[^\W_]{1,24}\}?[$\"'*]{0,2}"
 _LINK = r" ?(?:,? (?:and )?then |,? and |[,，、]|→|->) ?"
@@ -30,22 +30,22 @@ _OF_A_SET = re.compile(r"possible|\bset\b|\bcan\b|\bmay\b|one of|alphabet|symbol
 _SEQUENCE = re.compile(r"sequence|observed?\b|\bsaw\b|序列", re.IGNORECASE)
 
 
-def listing(desk: Desk, members: list[Nodes], sign: str, lead: str) -> Listing | None:
+def listing(desk: Desk, members: list[Nodes], sign: str, lead: str) -> LabelList | None:
     """`z_t \\in \\{H, C\\}`, or `S = \\{H, C\\}`."""
     left, right = members[0], members[-1]
     names = listed(right) if len(right) == len(left) == 1 and right[0].is_group("{") else None
     if not names or len(set(names)) != len(names) or len(names) < 2:
         return None
     part = habits.SETS.get(left[0].text)
-    usual = part and (Role.STATE if part is habits.STATE else Role.SYMBOL)
+    usual = part and (LabelRole.STATE if part is habits.STATE else LabelRole.SYMBOL)
     if sign == "\\in":
-        return Listing(tuple(names), desk.role(left[0]) if left[0].sub else None)
-    return Listing(tuple(names), usual or role_in(lead) or desk.role(left[0]))
+        return LabelList(tuple(names), desk.role(left[0]) if left[0].sub else None)
+    return LabelList(tuple(names), usual or role_in(lead) or desk.role(left[0]))
 
 
 @dataclass(frozen=True)
 class Sequence:
-    role: Role
+    role: LabelRole
     values: dict[int, str]
     whole: bool
     guessed: bool = False
@@ -56,16 +56,16 @@ def sequence(desk: Desk, left: Nodes, right: Nodes, lead: str) -> Sequence | Non
     names, example = listed(right), desk.example
     if not names or not desk.is_chain or not left or (len(left) > 1 and not left[-1].sub):
         return None
-    symbol = example.domain(Role.SYMBOL)
+    symbol = example.domain(LabelRole.SYMBOL)
     if len(names) == 1 and not symbol.find(names[0]) and not shapes.offset(left[0].sub):
         names = list(names[0]) if all(map(symbol.named, names[0])) else []
     head = left[0].body[0] if left[0].kind is Kind.GROUP and left[0].body else left[0]
-    named = [role for role in Role if all(map(example.domain(role).named, names))]
+    named = [role for role in LabelRole if all(map(example.domain(role).named, names))]
     role = desk.role(head)
     if len(names) > 1 and not names[0].isdecimal():
         role = named[0] if len(named) == 1 and head.text not in "SV" else role
     elif len(names) > 1 and not role and head.text in "xyXY" and all(map(symbol.find, names)):
-        role = Role.SYMBOL
+        role = LabelRole.SYMBOL
     if (
         not role
         or not names
@@ -101,7 +101,7 @@ def sequence(desk: Desk, left: Nodes, right: Nodes, lead: str) -> Sequence | Non
 
 def _is_a_variable(desk: Desk, name: str) -> bool:
     letter, _, script = name.partition("_")
-    known = any(desk.example.domain(role).named(name) for role in Role)
+    known = any(desk.example.domain(role).named(name) for role in LabelRole)
     chained = letter.lower() in {*desk.notation.letters.chains, *desk.ledger.roles, "o"}
     return not known and ((bool(script) and chained) or (script or name) in INDICES)
 
@@ -120,7 +120,7 @@ def runs(prose: str) -> Iterator[tuple[int, list[str]]]:
 
 def sighted(example: Example, words: list[str], origin: int) -> Sequence | None:
     """The symbols that a list opens with, if they are the example's."""
-    domain, names = example.domain(Role.SYMBOL), list[str]()
+    domain, names = example.domain(LabelRole.SYMBOL), list[str]()
     words = words if domain.named(words[0]) else words[1:]  # the word before the list
     for word in words:
         if not domain.named(word) or (len(word) == 1 and word.isascii() and word.islower()):
@@ -131,4 +131,4 @@ def sighted(example: Example, words: list[str], origin: int) -> Sequence | None:
     if len(names) < max(2, len(words) - 1) or quoted or (every and example.observed):
         return None
     first = min(example.observed, default=origin)
-    return Sequence(Role.SYMBOL, dict(enumerate(names, first)), whole=True, guessed=True)
+    return Sequence(LabelRole.SYMBOL, dict(enumerate(names, first)), whole=True, guessed=True)

@@ -11,17 +11,17 @@ from ..syntax.nodes import EQUALS, Kind, Node, descend, spelling, split
 from . import comparison, givens, labels, matrices, results, symbols
 from .amounts import Picks
 from .calculator import LOGARITHMS
-from .comparison import Comparison, Equation, Match
+from .comparison import Agreement, Equation, Match
 from .desk import Desk, Ledger, Topic
 from .editions import Edition, Stretch
-from .example import Law
-from .flow import Context, Flow, Item
+from .example import TableKind
+from .flow import Flow, Occurrence, Whereabouts
 from .grids import Box, Grid
 from .intake import Intake
-from .labels import Listing, Role
+from .labels import LabelList, LabelRole
 from .meanings import Guess
 
-Place = Relation | Box
+Anchor = Relation | Box
 _SIGNS = (*EQUALS, *AT_LEAST, *AT_MOST)
 _MOST_RETRIES = 3_000  # of failing steps under other choices, in one pass
 
@@ -30,10 +30,10 @@ _MOST_RETRIES = 3_000  # of failing steps under other choices, in one pass
 class Line:
     """One step that was worked out, or could not be."""
 
-    place: Place
+    place: Anchor
     equation: Equation
-    found: Comparison
-    context: Context
+    found: Agreement
+    context: Whereabouts
     edition: Edition
     stretch: Stretch
     mixed: bool  # some of the numbers in force were given for an earlier example
@@ -61,7 +61,7 @@ class Sheet:
                 self.bugs[context.step] = error
         self.intake.editions.check_rows()
 
-    def _take(self, item: Item, context: Context) -> None:
+    def _take(self, item: Occurrence, context: Whereabouts) -> None:
         ledger, notation = self.ledger, context.step.passage.notation
         stated: dict[Topic, Hashable] = {} if context.base is None else {LOGARITHMS: context.base}
         desk = Desk(ledger, notation, context.scope.best, {**self.chosen, **stated})
@@ -78,12 +78,12 @@ class Sheet:
             self._chain(desk, item, context)
         elif isinstance(item, Grid):
             self._grid(desk, item, context)
-        elif isinstance(item, Listing):
+        elif isinstance(item, LabelList):
             self.intake.listing(item)
         else:
             self.intake.sighting(item, context.section)
 
-    def _chain(self, desk: Desk, chain: Chain, context: Context) -> None:
+    def _chain(self, desk: Desk, chain: Chain, context: Whereabouts) -> None:
         steps, lines = self.flow.steps.get(chain, []), []
         stated = self.intake.chain(desk, chain, steps, context)
         for step in steps:
@@ -99,7 +99,7 @@ class Sheet:
         if steps:
             results.write(desk, carried, chain)
 
-    def _grid(self, desk: Desk, grid: Grid, context: Context) -> None:
+    def _grid(self, desk: Desk, grid: Grid, context: Whereabouts) -> None:
         for statement in self.intake.grid(desk, grid, context):
             own, cell = statement.desk(desk), statement.cell.member
             value = replace(cell, nodes=split(cell.nodes, "=", ROUGHLY)[-1])
@@ -110,9 +110,9 @@ class Sheet:
                 line.heading = statement.heading
                 results.carry(own, line.edition.carried, [(equation, line.found)])
 
-    def _line(self, desk: Desk, place: Place, equation: Equation, context: Context) -> Line:
+    def _line(self, desk: Desk, place: Anchor, equation: Equation, context: Whereabouts) -> Line:
         self.intake.look_for_observations(desk)
-        editions, states = self.intake.editions, desk.example.domain(Role.STATE)
+        editions, states = self.intake.editions, desk.example.domain(LabelRole.STATE)
         carried = editions.current.carried
         found = comparison.compared(desk, equation, carried)
         paths = (min(value.paths) for value in found.values if isinstance(value, Picks))
@@ -125,7 +125,7 @@ class Sheet:
             editions.current,
             editions.stretch,
             editions.is_mixed,
-            desk.example.has(Law.MOVE) or bool(self.ledger.network.tables) or context.worded,
+            desk.example.has(TableKind.MOVE) or bool(self.ledger.network.tables) or context.worded,
             picks,
         )
         self.lines.append(line)

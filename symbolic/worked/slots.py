@@ -8,26 +8,26 @@ from ..notation import shapes
 from ..syntax.nodes import spelling, split
 from . import events, meanings, probabilities, symbols
 from .desk import Desk
-from .events import Event
-from .example import Law, Spot, total
-from .labels import FALSE, INDICES, TRUE, Role, is_end, position
+from .events import StatedEvent
+from .example import Spot, TableKind, total
+from .labels import FALSE, INDICES, TRUE, LabelRole, is_end, position
 from .symbols import Symbol
 
 
 @dataclass(frozen=True)
-class Slot:
+class Target:
     """What is None runs over a row or a column."""
 
-    law: Law
+    law: TableKind
     given: Spot | None
     value: Spot | None
     general: bool = True  # it speaks of no particular time, and so is no question
     start: int | None = None  # the time of an initial distribution
-    roles: dict[str, Role] = field(default_factory=dict)  # that it shows its letters to have
+    roles: dict[str, LabelRole] = field(default_factory=dict)  # that it shows its letters to have
     tentative: bool = False  # only names tell whether it is a move or an emission
 
 
-def slot(desk: Desk, symbol: Symbol) -> Slot | None:
+def slot(desk: Desk, symbol: Symbol) -> Target | None:
     if not symbol.is_probability:
         return _of_a_letter(desk, symbol)
     asked, given = events.sides(desk, symbol.bracket or ())
@@ -41,7 +41,7 @@ def slot(desk: Desk, symbol: Symbol) -> Slot | None:
     return found and replace(found, tentative=True)
 
 
-def _of_a_letter(desk: Desk, symbol: Symbol) -> Slot | None:
+def _of_a_letter(desk: Desk, symbol: Symbol) -> Target | None:
     table = meanings.law(desk, symbol.head.text)
     if not table or symbol.version not in ("", "(0)"):
         return None
@@ -56,42 +56,46 @@ def _of_a_letter(desk: Desk, symbol: Symbol) -> Slot | None:
         return None
     given, value = (spots[-1], spots[0]) if transposed else (spots[0], spots[-1])
     silent = given in shapes.START_WORDS or (given == "0" and value and not value.isdecimal())
-    if law is Law.START or (law is Law.MOVE and silent):
-        return Slot(Law.START, 0, value)
-    return Slot(law, given, value)
+    if law is TableKind.START or (law is TableKind.MOVE and silent):
+        return Target(TableKind.START, 0, value)
+    return Target(law, given, value)
 
 
-def _of_a_start(desk: Desk, event: Event) -> Slot | None:
+def _of_a_start(desk: Desk, event: StatedEvent) -> Target | None:
     example, time = desk.example, event.time
-    if not time or time.letter or time.by > 1 or event.role is Role.SYMBOL:
+    if not time or time.letter or time.by > 1 or event.role is LabelRole.SYMBOL:
         return None
-    if example.start != time.by and (example.start is not None or example.has(Law.START)):
+    if example.start != time.by and (example.start is not None or example.has(TableKind.START)):
         return None
-    if time.by and (not event.role or (desk.ledger.from_zero and example.has(Law.MOVE))):
+    if time.by and (not event.role or (desk.ledger.from_zero and example.has(TableKind.MOVE))):
         return None
-    value, roles = _value(desk, event, Role.STATE), {event.letter.lower(): Role.STATE}
-    return Slot(Law.START, 0, value, not example.entries, time.by, roles)
+    value, roles = _value(desk, event, LabelRole.STATE), {event.letter.lower(): LabelRole.STATE}
+    return Target(TableKind.START, 0, value, not example.entries, time.by, roles)
 
 
-def _of_a_pair(desk: Desk, child: Event, parent: Event) -> Slot | None:
+def _of_a_pair(desk: Desk, child: StatedEvent, parent: StatedEvent) -> Target | None:
     """At any time, one variable given another is an emission. At one time it may be a posterior."""
     own, other, learnt = child.letter.lower(), parent.letter.lower(), desk.ledger.roles
-    role = Role.STATE if own == other else Role.SYMBOL
-    roles = {other: Role.STATE, own: role}
+    role = LabelRole.STATE if own == other else LabelRole.SYMBOL
+    roles = {other: LabelRole.STATE, own: role}
     if not other or any(learnt.get(letter, known) is not known for letter, known in roles.items()):
         return None
     any_time = bool(child.time and child.time.letter)
-    if role is Role.SYMBOL and not any_time and (child.role, parent.role) != (role, Role.STATE):
+    if (
+        role is LabelRole.SYMBOL
+        and not any_time
+        and (child.role, parent.role) != (role, LabelRole.STATE)
+    ):
         return None
-    given, value = _value(desk, parent, Role.STATE), _value(desk, child, role)
-    law = probabilities.law_of([replace(child, role=role)], [replace(parent, role=Role.STATE)])
+    given, value = _value(desk, parent, LabelRole.STATE), _value(desk, child, role)
+    law = probabilities.law_of([replace(child, role=role)], [replace(parent, role=LabelRole.STATE)])
     general = any_time or not child.time
-    if not law or (value is None and role is Role.SYMBOL and not general):
+    if not law or (value is None and role is LabelRole.SYMBOL and not general):
         return None
-    return Slot(law, given, value, general, roles=roles)
+    return Target(law, given, value, general, roles=roles)
 
 
-def _value(desk: Desk, event: Event, role: Role) -> str | None:
+def _value(desk: Desk, event: StatedEvent, role: LabelRole) -> str | None:
     """A small letter alone is true, unless its variable has other values."""
     if event.value is not None:
         return event.value
@@ -102,31 +106,33 @@ def _value(desk: Desk, event: Event, role: Role) -> str | None:
     return TRUE if boolean and event.letter.islower() else None
 
 
-def _between_names(desk: Desk, value: str, given: str | None) -> Slot | None:
+def _between_names(desk: Desk, value: str, given: str | None) -> Target | None:
     """`P(Cold | Hot)` is a move if Cold is a state, which a later entry may still show."""
-    states, emitted = map(desk.example.domain, (Role.STATE, Role.SYMBOL))
+    states, emitted = map(desk.example.domain, (LabelRole.STATE, LabelRole.SYMBOL))
     if is_end(given) or (is_end(value) and not given):
         return None
     if given in shapes.START_WORDS:
-        return Slot(Law.START, 0, value)
+        return Target(TableKind.START, 0, value)
     if given is None:
-        sums = [total(row) for row in desk.example.stated[Law.MOVE]]
+        sums = [total(row) for row in desk.example.stated[TableKind.MOVE]]
         settled = not any(sums) or 1 in sums  # no more states are to be expected
         strange = not states.named(value) and ((emitted.named(value) and settled) or states.closed)
-        return None if strange else Slot(Law.START, 0, value, general=False)
+        return None if strange else Target(TableKind.START, 0, value, general=False)
     if _is_a_posterior(desk, value, given) or (states.closed and not states.find(given)):
         return None
     moves = given == value or (states.named(value) and not emitted.named(value))
-    return Slot(Law.MOVE if moves else Law.EMISSION, given, value)
+    return Target(TableKind.MOVE if moves else TableKind.EMISSION, given, value)
 
 
 def _is_a_posterior(desk: Desk, value: str, given: str) -> bool:
     """A state given a symbol, unless that "symbol" is a state whose row has not come yet."""
     example = desk.example
-    states, emitted = map(example.domain, (Role.STATE, Role.SYMBOL))
+    states, emitted = map(example.domain, (LabelRole.STATE, LabelRole.SYMBOL))
     if not (state := states.named(value)) or not emitted.named(given) or states.named(given):
         return False
-    moves = example.stated[Law.MOVE][state[0]]
+    moves = example.stated[TableKind.MOVE][state[0]]
     seen = position(given, example.observed.values()) is not None
-    only_emissions = not any(moves) and not any(example.stated[Law.START][0]) and states.size > 1
+    only_emissions = (
+        not any(moves) and not any(example.stated[TableKind.START][0]) and states.size > 1
+    )
     return emitted.closed or seen or only_emissions or total(moves) == 1

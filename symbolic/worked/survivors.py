@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import terms as tm
 from ..engines.distribution import Outcome
-from ..engines.evaluate import Evaluator, Scope
+from ..engines.evaluate import Bindings, Evaluator
 from ..engines.numbers import Number
 from ..terms import Op
 
@@ -14,7 +14,7 @@ _Best = tuple[Number, list[tuple[int, ...]]]  # a score, and the paths that tie 
 class Surviving(Evaluator):
     """Viterbi's recursion only picks the path. The term itself is then evaluated on it."""
 
-    def fold(self, term: tm.Fold, scope: Scope) -> Number:
+    def fold(self, term: tm.Fold, scope: Bindings) -> Number:
         path, joint = term.domain, _growing_with(term.body)
         maximum = term.op in (Op.MAX, Op.ARGMAX) and joint and path in joint.events
         if not (maximum and joint and isinstance(path, tm.Path)):

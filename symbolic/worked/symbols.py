@@ -18,9 +18,9 @@ from ..syntax.nodes import Kind, Node, Nodes, descend, spelling, split
 from . import amounts, inference, meanings, probabilities
 from .amounts import Amount, Picks, missing, single
 from .decimals import ball
-from .desk import Desk, Key
-from .example import Law, total
-from .labels import Role, is_end
+from .desk import Desk, SymbolKey
+from .example import TableKind, total
+from .labels import LabelRole, is_end
 from .meanings import E
 
 Pick = Callable[[Nodes], Amount | Picks]  # calculates an argument such as ψ_3(H)
@@ -59,7 +59,7 @@ class Symbol:
             script = [(replace(word, text=character),) for character in word.text]
         return script + own
 
-    def key(self, desk: Desk) -> Key:
+    def key(self, desk: Desk) -> SymbolKey:
         def spelled(part: Nodes) -> str:
             value = part if self.is_probability else split(part, "=")[-1]
             return desk.bound.get(spelling(value), spelling(value))
@@ -149,7 +149,7 @@ def _by_the_model(desk: Desk, symbol: Symbol, pick: Pick) -> Amount | Picks | No
         return probabilities.probability(desk, symbol.bracket)
     if (steps := steps_ahead(desk, symbol)) is not None:
         desk.notes.particular = True
-        start, moves = (_whole(desk, law) for law in (Law.START, Law.MOVE))
+        start, moves = (_whole(desk, law) for law in (TableKind.START, TableKind.MOVE))
         return amounts.product(start, amounts.power(moves, arb(steps)))
     if (table := meanings.law(desk, head.text)) and "*" not in symbol.version:
         with suppress(_OtherShape):
@@ -165,14 +165,14 @@ def steps_ahead(desk: Desk, symbol: Symbol) -> int | None:
     """The n of `π^{(n)}` or `x_n`, in a chain that starts from the same letter with a 0."""
     head, example = symbol.head, desk.example
     scripts = [part for part in (head.sub, head.sup, symbol.bracket) if part]
-    counted = desk.ledger.laws.get(head.text + "(0)") == (Law.START, False)
-    if not counted or len(scripts) != 1 or example.spots(Role.SYMBOL):
+    counted = desk.ledger.laws.get(head.text + "(0)") == (TableKind.START, False)
+    if not counted or len(scripts) != 1 or example.spots(LabelRole.SYMBOL):
         return None
     written = shapes.offset(scripts[0])
     return written.by if written and not written.letter else None
 
 
-def _whole(desk: Desk, law: Law) -> Amount:
+def _whole(desk: Desk, law: TableKind) -> Amount:
     if not desk.example.has(law):
         raise missing(inference.NO_NUMBERS)
     desk.notes.quantities.append(law)
@@ -181,11 +181,13 @@ def _whole(desk: Desk, law: Law) -> Amount:
     )
 
 
-def estimate(desk: Desk, law: Law, indices: list[int]) -> arb:
+def estimate(desk: Desk, law: TableKind, indices: list[int]) -> arb:
     """One entry after a step of Baum-Welch."""
     model, shift = desk.clock()
     state, symbol = model.variables
-    factor = {Law.START: Factor(state.name), Law.MOVE: state.factor}.get(law, symbol.factor)
+    factor = {TableKind.START: Factor(state.name), TableKind.MOVE: state.factor}.get(
+        law, symbol.factor
+    )
     sorts = [state.name] * (len(indices) - 1) + [factor.child]
     cell = tm.Entry(factor, tuple(map(tm.Lit, sorts, indices)))
     found = probabilities.evaluated(
@@ -195,7 +197,7 @@ def estimate(desk: Desk, law: Law, indices: list[int]) -> arb:
     return found
 
 
-def _of_a_table(desk: Desk, symbol: Symbol, law: Law, transposed: bool, pick: Pick) -> Amount:
+def _of_a_table(desk: Desk, symbol: Symbol, law: TableKind, transposed: bool, pick: Pick) -> Amount:
     count = law.indices
     arguments, rows = symbol.arguments(count), desk.example.tables[law]
     head = symbol.head
@@ -205,17 +207,17 @@ def _of_a_table(desk: Desk, symbol: Symbol, law: Law, transposed: bool, pick: Pi
     updated = head.accent or symbol.version.strip("()") in ("new", "1")
     if len(arguments) != count or not (in_force or (updated and desk.example.whole)):
         raise _OtherShape
-    roles = [Role.STATE] * (count - 1) + [law.child]
+    roles = [LabelRole.STATE] * (count - 1) + [law.child]
     arguments = arguments[::-1] if transposed else arguments
     source = desk.label(arguments[0]) or ""
-    before = source in ("0", *shapes.START_WORDS) and not desk.example.domain(Role.STATE).find(
+    before = source in ("0", *shapes.START_WORDS) and not desk.example.domain(LabelRole.STATE).find(
         source
     )
-    if law is Law.MOVE and before:
-        count, law, roles, arguments = 1, Law.START, roles[1:], arguments[1:]
+    if law is TableKind.MOVE and before:
+        count, law, roles, arguments = 1, TableKind.START, roles[1:], arguments[1:]
         rows = desk.example.tables[law]
-    if law is Law.MOVE and is_end(desk.label(arguments[1])):
-        exits = (rows[n] for n in _places(desk, Role.STATE, arguments[0], pick))
+    if law is TableKind.MOVE and is_end(desk.label(arguments[1])):
+        exits = (rows[n] for n in _places(desk, LabelRole.STATE, arguments[0], pick))
         if not desk.example.ends or not desk.example.has(law):
             raise missing(inference.NO_NUMBERS)
         desk.notes.quantities.append((law, spelling(arguments[0])))
@@ -239,14 +241,14 @@ def _of_a_table(desk: Desk, symbol: Symbol, law: Law, transposed: bool, pick: Pi
 
 def entry(desk: Desk, array: Amount, indices: list[Nodes], pick: Pick) -> Amount:
     """Of a vector or a square matrix over the states."""
-    size = desk.example.domain(Role.STATE).size
-    places = [_places(desk, Role.STATE, index, pick) for index in indices]
+    size = desk.example.domain(LabelRole.STATE).size
+    places = [_places(desk, LabelRole.STATE, index, pick) for index in indices]
     if len(array.cells) != size ** len(places) or any(len(each) != 1 for each in places):
         raise missing("it is not clear which entry this is")
     return single(array.cells[places[0][0] * size * (len(places) - 1) + places[-1][0]])
 
 
-def _places(desk: Desk, role: Role, nodes: Nodes, pick: Pick) -> list[int]:
+def _places(desk: Desk, role: LabelRole, nodes: Nodes, pick: Pick) -> list[int]:
     """The values that an argument stands for: one, or all for a letter that nothing binds."""
     example, written = desk.example, split(nodes, "=")[-1]
     name, domain = desk.label(written), example.domain(role)
@@ -256,17 +258,17 @@ def _places(desk: Desk, role: Role, nodes: Nodes, pick: Pick) -> list[int]:
         if domain.find(name):
             return [desk.index(role, name)]
     elif variable and time and not time.letter and not written[0].accent:
-        if role is Role.SYMBOL and time.by in example.observed:
+        if role is LabelRole.SYMBOL and time.by in example.observed:
             desk.notes.observes = True
             return [desk.index(role, example.observed[time.by])]
         if bound := desk.bound.get(f"{written[0].text}_{time.by}"):
             return [desk.index(role, bound)]
     if desk.spare and (variable or name in _INDICES):
         return [desk.index(role, desk.spare.pop(0))]
-    if role is Role.STATE and domain.size and name and (variable or name in _INDICES):
+    if role is LabelRole.STATE and domain.size and name and (variable or name in _INDICES):
         desk.notes.unbound = True
         return list(range(domain.size))
-    found = pick(written) if role is Role.STATE and not name else None
+    found = pick(written) if role is LabelRole.STATE and not name else None
     if isinstance(found, Picks) and len(found.paths) == 1 == len(min(found.paths)):
         return list(min(found.paths))
     raise missing(f"{spelling(nodes)} is none of the example's {role.name.lower()}s")
@@ -279,11 +281,11 @@ def _of_a_trellis(desk: Desk, symbol: Symbol, pick: Pick) -> Amount | Picks | No
     if not arguments:
         return _cells(desk, symbol.name, None, [], pick)
     role = desk.role(replace(head, accent=""))
-    if head.accent in _STARS and (role is Role.STATE or (not role and head.text == "q")):
+    if head.accent in _STARS and (role is LabelRole.STATE or (not role and head.text == "q")):
         return _decoded(desk, symbol)
     if head.text == "\\alpha" and len(symbol.arguments(1)) == 1:
         arguments = symbol.arguments(1)
-    dates = [part[0].sub for part in arguments if desk.role(part[0]) is Role.STATE]
+    dates = [part[0].sub for part in arguments if desk.role(part[0]) is LabelRole.STATE]
     if not head.sub and len(dates) == len(arguments) and dates[0]:  # as in α(z_2 = 1)
         return _cells(desk, symbol.name, dates[0], arguments, pick)
     time, *states = arguments
@@ -299,7 +301,7 @@ def _of_a_trellis(desk: Desk, symbol: Symbol, pick: Pick) -> Amount | Picks | No
 
 def _is_a_named_state(desk: Desk, nodes: Nodes) -> bool:
     name = desk.label(nodes) or "0"
-    return not name.isdecimal() and bool(desk.example.domain(Role.STATE).named(name))
+    return not name.isdecimal() and bool(desk.example.domain(LabelRole.STATE).named(name))
 
 
 def _decoded(desk: Desk, symbol: Symbol) -> Picks | None:
@@ -324,7 +326,7 @@ def _cells(
     written = desk.time(at) if at else None
     if at and (not written or written.letter):
         raise missing(probabilities.NO_TIME)
-    places = [_places(desk, Role.STATE, state, pick) for state in states]
+    places = [_places(desk, LabelRole.STATE, state, pick) for state in states]
     guess = meanings.trellis(desk, key, len(states), timed=bool(at))
     model, shift = desk.clock()
     time = tm.Time("", written.by + shift) if written else None

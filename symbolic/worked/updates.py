@@ -10,7 +10,7 @@ from ..gaps import Unclear
 from . import symbols
 from .decimals import ball
 from .desk import Desk
-from .example import Law
+from .example import TableKind
 from .givens import Given
 
 
@@ -26,7 +26,7 @@ def miss(desk: Desk, given: Given) -> Miss | None:
     The author's own counts were rounded, so an entry may be off by one in its last digit.
     """
     own, before = desk.fresh(), desk.example
-    if not before.whole or not all(map(before.has, Law)):
+    if not before.whole or not all(map(before.has, TableKind)):
         raise Unclear("there is no example to update")
     found = None
     for (law, row, column), number in given.entries.items():
@@ -34,7 +34,7 @@ def miss(desk: Desk, given: Given) -> Miss | None:
             raise Unclear("it is no matrix")
         if len(given.entries) != sum(map(len, before.tables[law])):
             raise Unclear("it has another size")
-        update = symbols.estimate(own, law, [row, column][law is Law.START :])
+        update = symbols.estimate(own, law, [row, column][law is TableKind.START :])
         if not update.overlaps(ball(number.value) + arb(0, 2) * ball(number.slack)):
             found = found or Miss(ball(number.value), update)
     return found

@@ -12,7 +12,7 @@ from ...limits import TooLarge
 from ...syntax.definitions import OWN, Macro, spelled
 from ...syntax.macros import Macros, braced
 from ...syntax.tokens import Token
-from .input import Input
+from .input import TokenInput
 
 
 class Branch(Enum):
@@ -21,7 +21,7 @@ class Branch(Enum):
     DOUBTFUL = auto()
 
 
-Outcome = tuple[Branch, Branch]  # before and after \else
+Branches = tuple[Branch, Branch]  # before and after \else
 _UNKNOWN = Branch.DOUBTFUL, Branch.DOUBTFUL
 # A name that no file defines may still be TeX's own, or come from the command line.
 _UNDEFINED = Branch.DOUBTFUL, Branch.SET
@@ -33,7 +33,7 @@ _DOUBT = "\\ifdoubtful"
 _UNSETTLED = Macro((_DOUBT,))  # a flag that may have been switched
 
 
-def _outcome(holds: bool) -> Outcome:
+def _outcome(holds: bool) -> Branches:
     return (Branch.SET, Branch.SKIPPED) if holds else (Branch.SKIPPED, Branch.SET)
 
 
@@ -64,7 +64,7 @@ class Conditionals:
             if self._macros.known.get(name) in _FLAGS.values():
                 self._macros.assign(name, _UNSETTLED, everywhere=True)
 
-    def obey(self, name: str, token: Token, stream: Input, *, math: bool) -> bool:
+    def obey(self, name: str, token: Token, stream: TokenInput, *, math: bool) -> bool:
         """False if the command has nothing to do with conditionals."""
         if name == "\\newif":
             self._declare(spelled(stream.argument()).removeprefix("\\if"))
@@ -103,7 +103,7 @@ class Conditionals:
         for word in "true", "false":
             self._macros.assign(f"\\{flag}{word}", Macro(("\\let", f"\\if{flag}", f"\\if{word}")))
 
-    def _needs_fi(self, name: str, stream: Input) -> bool:
+    def _needs_fi(self, name: str, stream: TokenInput) -> bool:
         """Packages add conditionals of both kinds. Those without `\\fi` take braces."""
         if macro := self._macros.known.get(name):
             return macro in (*_FLAGS.values(), _UNSETTLED)
@@ -111,7 +111,7 @@ class Conditionals:
             return False
         return name == _DOUBT or bool(_PRIMITIVE.fullmatch(name)) or stream.peek() != "{"
 
-    def _enter(self, outcome: Outcome, stream: Input) -> None:
+    def _enter(self, outcome: Branches, stream: TokenInput) -> None:
         now, later = outcome
         if now is Branch.SKIPPED:
             if self._skip(stream, "\\else") == "\\fi":
@@ -119,7 +119,7 @@ class Conditionals:
             now, later = later, now
         self.open.append(_Open(now, later, self.in_doubt))
 
-    def _skip(self, stream: Input, *ends: str) -> str:
+    def _skip(self, stream: TokenInput, *ends: str) -> str:
         depth = 0
         while token := stream.run():
             if not depth and token.text in (*ends, "\\fi"):
@@ -129,7 +129,7 @@ class Conditionals:
             depth += self._needs_fi(token.text, stream) - (token.text == "\\fi")
         raise TooLarge("this conditional is never closed, and hides the rest of the file")
 
-    def _test(self, name: str, stream: Input, math: bool) -> Outcome:
+    def _test(self, name: str, stream: TokenInput, math: bool) -> Branches:
         if name in ("\\iftrue", "\\iffalse", "\\ifmmode"):
             return _outcome(math if name == "\\ifmmode" else name == "\\iftrue")
         if name == "\\ifdefined" and stream.peek():
@@ -151,10 +151,10 @@ class Conditionals:
                 return _outcome(compare(left, right))
         return _UNKNOWN
 
-    def _is_defined(self, name: str) -> Outcome:
+    def _is_defined(self, name: str) -> Branches:
         return _outcome(True) if name in self._macros.known else _UNDEFINED
 
-    def _same_meaning(self, *names: str) -> Outcome:
+    def _same_meaning(self, *names: str) -> Branches:
         known = self._macros.known
         first, second = (Macro(()) if n.endswith("empty") else known.get(n, n) for n in names)
         if first == second or not all(
@@ -164,7 +164,7 @@ class Conditionals:
         undefined = any(re.search("undefined|relax", name, re.IGNORECASE) for name in names)
         return _UNDEFINED[::-1] if undefined else _UNKNOWN
 
-    def _expanded(self, stream: Input, *, spaces: bool = False) -> str:
+    def _expanded(self, stream: TokenInput, *, spaces: bool = False) -> str:
         """The next token, once the author's macros there are replaced."""
         for _ in range(20):
             text = (stream.pending[-1].text if stream.more() else "") if spaces else stream.peek()
@@ -175,7 +175,7 @@ class Conditionals:
             stream.push([name._replace(text=part) for part in macro.body])
         return text
 
-    def _number(self, stream: Input) -> int | None:
+    def _number(self, stream: TokenInput) -> int | None:
         digits = ""
         while (
             re.fullmatch("[0-9]", self._expanded(stream, spaces=bool(digits))) and len(digits) < 9
@@ -187,7 +187,7 @@ class Conditionals:
         macro = self._macros.known.get(latex := latex.strip())
         return "".join(macro.body) if macro else latex
 
-    def _choose(self, name: str, token: Token, stream: Input) -> None:
+    def _choose(self, name: str, token: Token, stream: TokenInput) -> None:
         """The conditionals of ifthen and etoolbox, whose last two arguments are the branches."""
         test = spelled(stream.argument())
         if name.endswith(("bool", "toggle")):
@@ -209,7 +209,7 @@ class Conditionals:
                 chosen += tokens if branch is not Branch.SKIPPED else []
         stream.push(chosen)
 
-    def _evaluated(self, test: str) -> Outcome:
+    def _evaluated(self, test: str) -> Branches:
         if negated := re.fullmatch(r"\\(?:not|NOT)\b\s*(?!\\not|\\NOT)(.*)", test):
             return self._evaluated(negated[1])[::-1]
         if flag := re.fullmatch(r"\\boolean\s*\{(\w+)\}", test):

@@ -10,7 +10,7 @@ from ...syntax.macros import ARGUMENT_TEST, Macros, braced, call, chosen
 from ...syntax.tokens import Token
 from ..delimiters import ENVIRONMENTS
 from .conditionals import Conditionals
-from .input import Input
+from .input import TokenInput
 
 # What these mean is kept, however a class or an author dresses them up.
 _PROTECTED = re.compile(
@@ -39,7 +39,7 @@ class Expansion:
         self.last = Token("", 0, 0)  # the place to blame for a fault
         self._work = 0
 
-    def next(self, stream: Input, *, math: bool = False) -> Token | None:
+    def next(self, stream: TokenInput, *, math: bool = False) -> Token | None:
         """`\\begin{name}` and `\\end{name}` are one token each."""
         while True:
             self._work *= bool(stream.pending)
@@ -62,7 +62,7 @@ class Expansion:
             elif not self.conditionals.obey(name, token, stream, math=math):
                 return token._replace(text=name)
 
-    def expand(self, macro: Macro, token: Token, stream: Input, *, math: bool = False) -> None:
+    def expand(self, macro: Macro, token: Token, stream: TokenInput, *, math: bool = False) -> None:
         """A macro that fails is forgotten, so that it costs the work only once."""
         try:
             if (body := call(macro, token, stream)) is None:
@@ -82,13 +82,13 @@ class Expansion:
         grouped = math and self.macros.is_whole(macro) and not _CLOSES.search("".join(macro.body))
         stream.push(braced(body, token, stream) if grouped else body)
 
-    def _expand_once(self, stream: Input) -> None:
+    def _expand_once(self, stream: TokenInput) -> None:
         if (name := stream.peek()) == "\\csname":
             stream.push([self._whole(stream.take(), stream)])
         elif (macro := self.macros.known.get(name)) and self._is_followed(name, macro):
             self.expand(macro, stream.take(), stream)
 
-    def _whole(self, token: Token, stream: Input) -> Token:
+    def _whole(self, token: Token, stream: TokenInput) -> Token:
         """A command together with the name that follows it."""
         command = token.text.removesuffix(OWN)
         if command in ("\\begin", "\\end") and stream.peek() == "{":

@@ -21,7 +21,7 @@ _LEXEME = re.compile(
 _RUN = re.compile(r"(?:[^\\{}$%\n]{1,1000}+|\n(?![ \t]*\n)){1,50}+")
 
 
-class Input(Stream):
+class TokenInput(Stream):
     """Comments are left out, but for those that speak to the tool."""
 
     def __init__(self, source: Source, start: int, stop: int) -> None:

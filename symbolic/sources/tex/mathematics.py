@@ -13,7 +13,7 @@ from ..delimiters import DISPLAYS, ENVIRONMENTS, closer_of, has_prose, looks_lik
 from ..document import Formula, Item, Source, assembled, blanked, directive
 from ..prose import RELATION
 from .expansion import Expansion
-from .input import PARAGRAPH, Input
+from .input import PARAGRAPH, TokenInput
 
 RESUME = "\\resume mathematics"  # no file can spell it
 _DISPLAY_END = re.compile(rf"\\end\{{{DISPLAYS}\}}|\\end{DISPLAYS}")
@@ -31,7 +31,7 @@ class Mathematics:
     problem: str | None = None
     interrupted: bool = False  # by a line of prose, after which it goes on
 
-    def read(self, stream: Input, expansion: Expansion) -> Iterator[Item]:
+    def read(self, stream: TokenInput, expansion: Expansion) -> Iterator[Item]:
         closed = self._collect(stream, expansion)
         if closed or looks_like_latex("".join(token.text for token in self.tokens)):
             yield from self.items(stream.source)  # a missing closer must not hide the formula
@@ -41,7 +41,7 @@ class Mathematics:
             self.tokens += tokens
         self.length += sum(len(token.text) for token in tokens)
 
-    def _collect(self, stream: Input, expansion: Expansion) -> bool:
+    def _collect(self, stream: TokenInput, expansion: Expansion) -> bool:
         """Whether the closer was found."""
         opener, braces, inner = self.opener.text, 0, 0
         closer = closer_of(opener)
@@ -78,7 +78,7 @@ class Mathematics:
             self._add(token)
         return False
 
-    def _goes_on(self, stream: Input) -> bool:
+    def _goes_on(self, stream: TokenInput) -> bool:
         """A blank line is an error in TeX, but no end if the closer follows."""
         ahead = stream.source.text[stream.end : stream.end + _NEAR]
         rest, closer, _ = ahead.partition(closer_of(self.opener.text))
@@ -99,7 +99,7 @@ class Mathematics:
             yield from directive(source, comment.start, comment.text.lstrip("%"))
 
 
-def _rest_of_box(stream: Input) -> list[Token] | None:
+def _rest_of_box(stream: TokenInput) -> list[Token] | None:
     """After a dollar inside braces, as in `\\text{for $t$}`: the rest, if its dollars pair."""
     rest = stream.through(("}",), 300)
     texts = [token.text for token in rest or ()]

@@ -13,7 +13,7 @@ from ...syntax.definitions import spelled
 from ...syntax.tokens import Token
 from ..document import Formula, Item, assembled
 from ..prose import has_relation
-from .input import Input
+from .input import TokenInput
 
 _KEYWORD = re.compile(
     r"\\(?:(?P<end>end(?:for|if|while))|(?P<style>le|[lue])?"
@@ -40,7 +40,7 @@ _UNREAD = "this statement runs only if a test holds, which the tool cannot read"
 
 
 @dataclass(frozen=True)
-class Block:
+class Nesting:
     """None stands for a test that cannot be read."""
 
     conditions: tuple[str | None, ...] = ()
@@ -56,19 +56,19 @@ class Conditions:
 
 class Pseudocode:
     def __init__(self) -> None:
-        self.blocks: list[Block] = []
+        self.blocks: list[Nesting] = []
         self.braced = True  # algorithm2e puts a block in braces, and the others end it by a word
-        self._closed = Block()
+        self._closed = Nesting()
 
     @property
     def conditions(self) -> Conditions:
         return Conditions(tuple(c for block in self.blocks[-20:] for c in block.conditions))
 
-    def obey(self, token: Token, stream: Input) -> bool:
+    def obey(self, token: Token, stream: TokenInput) -> bool:
         """False if the command is no keyword."""
         keyword = _KEYWORD.fullmatch(token.text)
         if token.text == _CLOSE or (keyword and keyword["end"]):
-            self._closed = self.blocks.pop() if self.blocks else Block()
+            self._closed = self.blocks.pop() if self.blocks else Nesting()
             return True
         if not keyword:
             return False
@@ -84,10 +84,10 @@ class Pseudocode:
         before = self._closed.otherwise if word.startswith("els") else ()
         if word.endswith("if"):
             test, opposite = _test(header)
-            self.blocks.append(Block((*before, test), (*before, opposite)))
+            self.blocks.append(Nesting((*before, test), (*before, opposite)))
         else:
             ranges = (header,) if word.startswith("for") and _RANGE.fullmatch(header) else ()
-            self.blocks.append(Block(before + ranges))
+            self.blocks.append(Nesting(before + ranges))
         _skip_comment(stream)
         if self.braced:
             body, close = stream.argument(), token._replace(text=_CLOSE)
@@ -96,7 +96,7 @@ class Pseudocode:
         return True
 
 
-def _skip_comment(stream: Input) -> None:
+def _skip_comment(stream: TokenInput) -> None:
     for opener, closer in "()", "[]":
         if stream.accept(opener):
             stream.through((closer,), 500)

@@ -19,7 +19,7 @@ from ..prose import BREAK, Net
 from ..tables import tabular
 from . import vocabulary as known
 from .expansion import UNREAD, Expansion, is_internal
-from .input import PARAGRAPH, Input
+from .input import PARAGRAPH, TokenInput
 from .mathematics import RESUME, Mathematics, from_tokens
 from .pseudocode import Conditions, Pseudocode, narrowed
 from .verbatim import Verbatim, before_chunk, hides_its_content
@@ -49,7 +49,7 @@ class Fragments:
 
     def __init__(self, source: Source, project: Project) -> None:
         self._source, self._document = source, _Document(project)
-        self._file = _File(self._document, Input(source, 0, len(source.text)))
+        self._file = _File(self._document, TokenInput(source, 0, len(source.text)))
 
     def block(self, start: int, stop: int) -> Iterator[Item]:
         return narrowed(joined(self._document.file(self._source, start, stop)))
@@ -84,7 +84,7 @@ class _Document:
         self.in_preamble = False
 
     def file(self, source: Source, start: int = 0, stop: int | None = None) -> Found:
-        stream = Input(source, start, len(source.text) if stop is None else stop)
+        stream = TokenInput(source, start, len(source.text) if stop is None else stop)
         file, conditionals = _File(self, stream), self.expansion.conditionals.open
         outer = len(conditionals)
         while stream.pending or stream.position < stream.stop:
@@ -93,7 +93,7 @@ class _Document:
 
 
 class _File:
-    def __init__(self, document: _Document, stream: Input) -> None:
+    def __init__(self, document: _Document, stream: TokenInput) -> None:
         self.document, self.stream, self.source = document, stream, stream.source
         self.expansion, self.macros = document.expansion, document.expansion.macros
         self.is_package = self.source.path.endswith((".sty", ".cls"))

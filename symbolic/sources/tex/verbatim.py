@@ -6,7 +6,7 @@ import re
 
 from ...syntax.definitions import Macro, spelled
 from ...syntax.tokens import Token
-from .input import Input
+from .input import TokenInput
 
 _ENVIRONMENTS = """
     verbatim Verbatim BVerbatim LVerbatim spverbatim lstlisting minted comment alltt filecontents
@@ -23,7 +23,7 @@ class Verbatim:
     def __init__(self) -> None:
         self.environments = set(_ENVIRONMENTS.split())
 
-    def obey(self, command: str, stream: Input) -> bool:
+    def obey(self, command: str, stream: TokenInput) -> bool:
         """False if the command has nothing to do with such text."""
         if _INLINE.fullmatch(command):
             _skip_inline(command, stream)
@@ -42,7 +42,7 @@ def hides_its_content(start: Macro, finish: Macro) -> bool:
     return boxes or "\\comment" in start.body or "\\verbatim" in start.body
 
 
-def before_chunk(run: Token, stream: Input) -> Token:
+def before_chunk(run: Token, stream: TokenInput) -> Token:
     """A run of Sweave's text up to the code that starts in it, which is passed over."""
     match = _CHUNK.search(stream.source.text, run.start, run.end + 500)
     if not match or match.start() >= run.end or stream.pending:
@@ -52,7 +52,7 @@ def before_chunk(run: Token, stream: Input) -> Token:
     return Token(run.text[: match.start() - run.start], run.start, match.start())
 
 
-def _skip_inline(command: str, stream: Input) -> None:
+def _skip_inline(command: str, stream: TokenInput) -> None:
     opener = stream.character()
     if opener == "*":
         opener = stream.character()
