@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from ..document import Document
 from ..interpretation.scopes import Scope
@@ -53,7 +53,8 @@ class _Reader:
         for k in range(first, n + 1):
             section = self._sections[k]
             own = section.pieces[start if k == first else 0 : piece if k == n else None]
-            text = " ".join(f"{section.title * (k > first)}. {''.join(own)[:_MOST_PROSE]}".split())
+            opening = "".join(islice((c for part in own for c in part), _MOST_PROSE))
+            text = " ".join(f"{section.title * (k > first)}. {opening}".split())
             for base, everywhere in words.bases(text):
                 self._bases[section] = base
                 self._everywhere = base if everywhere else self._everywhere

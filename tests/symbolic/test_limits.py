@@ -187,7 +187,9 @@ def test_a_file_with_emoji_and_crlf_takes_at_most_six_times_its_size(tmp_path, e
     sentence = "The chain moves on, and each state emits one symbol, which is all that we see. " * 3
     text = "".join(f"{sentence}{' 🙂' * (n % every == 0)}\n\n" for n in range(4_000)) + GOOD
     (path := tmp_path / "notes.tex").write_text(text, encoding="utf-8", newline="\r\n")
-    hmmproof.check(GOOD)
+    # A small file of the same type loads the modules, whose size does not depend on the file's.
+    (small := tmp_path / "small.tex").write_text(GOOD)
+    hmmproof.check_file(small)
     tracemalloc.start()
     try:
         (step,) = hmmproof.check_file(path).steps
